@@ -1,7 +1,7 @@
 """Does the DQN solve its tasks, on seeds that it was not tuned on, and in how much CPU time?
 
     python benchmarks/dqn_solve.py cartpole   # 30 seeds, each until validation stops it
-    python benchmarks/dqn_solve.py acrobot    # 5 seeds
+    python benchmarks/dqn_solve.py acrobot    # 10 seeds
     python benchmarks/dqn_solve.py long       # CartPole on to 50,000 steps, 10 seeds
     python benchmarks/dqn_solve.py transfer   # both presets on Acrobot; writes lesson 05's data
 
@@ -21,10 +21,10 @@ import torch
 import rlkit
 
 DATA = Path(__file__).parents[1] / "data"
-STUDIES = {  # the environment, its mark for "solved", and the number of seeds
-    "cartpole": ("CartPole-v1", 475, 30),
-    "acrobot": ("Acrobot-v1", -100, 5),
-    "long": ("CartPole-v1", 475, 10),
+STUDIES = {  # the environment, its mark for "solved", and the seeds
+    "cartpole": ("CartPole-v1", 475, range(1000, 1030)),
+    "acrobot": ("Acrobot-v1", -100, range(2000, 2010)),  # 1000 to 1004 shaped its validation
+    "long": ("CartPole-v1", 475, range(1000, 1010)),
 }
 
 
@@ -73,8 +73,8 @@ def main() -> None:
         return
     env, mark, seeds = STUDIES[options.study]
     settings: dict[str, Any] = {"env": [env], "long": [options.study == "long"]}
-    runs = rlkit.sweep(solve, range(1000, 1000 + seeds), settings, folder=options.folder)
-    print(f"{env}: {(runs.score >= mark).sum()} of {seeds} seeds score {mark} or more")
+    runs = rlkit.sweep(solve, seeds, settings, folder=options.folder)
+    print(f"{env}: {(runs.score >= mark).sum()} of {len(seeds)} seeds score {mark} or more")
     print(runs[["steps", "CPU s", "score"]].agg(["min", "median", "max"]).round(2))
 
 

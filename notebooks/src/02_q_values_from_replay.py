@@ -302,6 +302,9 @@ print(f"{len(large.action):,} transitions: error {error:.2f}, score {score(Q_lea
 assert error < 0.6 and score(Q_learned) > 0.9 * score(Q_star)
 
 # %%
+lost = Q_star.max(axis=1) - Q_star[np.arange(world.n_cells), greedy_actions(Q_learned)]
+assert np.median(lost[lost > 1e-9]) < 0.2  # what a different arrow gives up, on values of about 5
+
 both = {"from the rules": Q_star, "from a memory of random steps": Q_learned}
 show.grid_maps(
     world,
@@ -317,8 +320,7 @@ show.grid_maps(
 # method that learns about one policy from another's experience is called **off-policy**. That is
 # what makes it safe to replay old memories.
 #
-# Some arrows differ. Most are in cells where two actions are almost equally good, which is why the
-# score suffers so little.
+# Some arrows differ, but they cost little: most are in cells where two actions are almost equally good.
 #
 # ## 5. What the memory leaves out
 #
@@ -403,6 +405,10 @@ value_loss = check(value_loss)
 # Each round below is one Bellman backup, done by regression: compute the targets, hold them still,
 # and fit the network to them. This is **fitted Q-iteration**. `mlp` builds a network from the sizes
 # of its layers. Adam is a form of gradient descent that scales the step for each weight.
+#
+# One line is a safety rail. A network's guess about an untried action can be too high. The maximum
+# then picks it, it becomes a target, and it can feed on itself without limit. An episode here pays one
+# reward at most, so we cap $V$ at the largest reward in the memory.
 
 # %%
 cells = torch.tensor((world.cells - 4.5) / 2, dtype=torch.float32)  # every (x, y), centred on 0
@@ -415,6 +421,7 @@ def learn_network(memory, seed, rounds=40):
     for alpha in np.linspace(0.02, 0.001, rounds):
         adam.param_groups[0]["lr"] = alpha
         V = network(cells).detach().numpy().max(axis=1)  # detached: the targets are constants
+        V = np.minimum(V, memory.reward.max())  # the safety rail
         y = torch.tensor(memory.reward + world.gamma * V[s_next] * ~memory.terminated).float()
         for rows in rng.integers(len(s), size=(20, 1024)):  # 20 batches
             loss = value_loss(network(cells)[s[rows]], torch.tensor(memory.action[rows]), y[rows])
@@ -455,9 +462,8 @@ show.error_maps(world, count_visits(large), errors, title=title)
 # well where the values change smoothly. This is **generalisation**. Next to the pits both learners
 # suffer from having few samples, since one unlucky slip moves an average a long way.
 #
-# With more data the table's errors fade, and sharing weights between cells can start to cost. A pit
-# is worth −10 while the cell next door has a positive value, and a smooth function finds that edge
-# hard to fit. Look there first, though in some runs the network is simply a little off everywhere.
+# With more data the table's errors fade, and the network loses its lead. Sharing weights has a price
+# too: the network cannot correct one cell without disturbing others.
 #
 # Those maps show one memory each. To compare the two learners fairly, we repeat it with fresh ones.
 
@@ -484,18 +490,17 @@ title = "The network is better in the gaps, and has no advantage once they close
 show.dots(runs, "error", "case", title=title, xlabel="mean error, |Q − Q*|")
 
 # %% [markdown]
-# Four runs each give only rough intervals, and a longer-trained network would blur less. The
-# lasting difference is in what can be promised. A table is proved to reach $Q^*$ if every pair
-# keeps being tried and $\alpha$ falls at a suitable pace. A network has no such proof: a guess that
-# is too high gets picked by the maximum, becomes a target, and can feed on itself. Lesson 03 shows
-# how to make it work all the same.
+# Four runs each give only rough intervals. The lasting difference is in what can be promised. A
+# table is proved to reach $Q^*$ if every pair keeps being tried and $\alpha$ falls at a suitable
+# pace. A network has no such proof, which is why ours needed a safety rail. Lesson 03 makes one work
+# without it, by letting the agent try the actions that it overrates.
 #
 # ## Recap
 #
 # - The Bellman equation ties each Q-value to a reward and the next state's best Q-value.
 # - Q-learning replaces its average over next states with a running average over remembered ones.
 # - The maximum in the target makes it off-policy: random experience can teach the best policy.
-# - A table knows only the pairs that it has tried. A network fills gaps, and blurs edges.
+# - A table knows only the pairs that it has tried. A network fills the gaps, but with guesses.
 
 # %%
 progress("02")
@@ -526,8 +531,8 @@ progress("02")
 #
 # - Give `learn_table` the lucky episodes of lesson 01, by passing `min_return=10` to `collect`.
 #   What does it believe about walking into the −10?
-# - Run `learn_network` on memories of 10 episodes, with several seeds, and print the largest
-#   Q-value. Nothing in this world is worth more than 10.
+# - Take the safety rail out of `learn_network`. Run it on memories of 10 episodes, with several seeds,
+#   and print the largest Q-value. Nothing in this world is worth more than 10.
 # - Add `"score": score(Q)` to the rows of `compare`. Does the smaller error always give the better
 #   policy?
 #

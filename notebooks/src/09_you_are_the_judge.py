@@ -458,8 +458,13 @@ side_judge = check(side_judge)
 # %% [markdown]
 # The poor recordings hardly leave the middle of the track, so we switch to the "mixed" ones,
 # which roam all over it. Two agents get the same data, model and seed. Only their judges differ.
-# A wish for one side tempts the cart toward the end of the track, so the reward gets a fourth
-# feature: whether the cart has left it. To save time, the agents retrain at every tenth answer.
+# Our three features are not enough for this wish. They have no way to say "fallen", so $x^2$ and
+# $\theta^2$ must price a fall as well as mark the best spot, and they do neither well. We give the
+# fall a feature of its own. That is no leak: its weight starts at 0 on average, and only the answers
+# can say whether a fall is bad. To save time, the agents retrain at every tenth answer.
+
+# %%
+show.source(side_features)
 
 # %%
 roaming = rlkit.cartpole_dataset("mixed", seed=SEED)
@@ -469,7 +474,7 @@ shared = {"dynamics": rlkit.Dynamics(roaming, seed=SEED), "update_every": 10, "s
 def teach(target):
     reward = rlkit.FeatureReward(SEED, features=side_features)
     run = rlkit.Elicitation(roaming, "sim-oprl", SEED, reward=reward, env=None, **shared, **mine)
-    run.train(lambda a, b: side_judge(a.obs, b.obs, target), labels=50)
+    run.train(lambda a, b: side_judge(a.obs, b.obs, target), labels=30)
     return rlkit.collect("CartPole-v1", run.policy, episodes=10, seed=SEED)
 
 
@@ -477,8 +482,9 @@ taught = {"keep left": teach(-1.0), "keep right": teach(+1.0)}
 
 # %%
 position = {name: np.mean([e.obs[:, 0].mean() for e in each]) for name, each in taught.items()}
-assert position["keep left"] < 0 < position["keep right"]
-assert position["keep right"] - position["keep left"] > 1
+assert position["keep left"] < -0.3 and position["keep right"] > 0.3
+assert position["keep right"] - position["keep left"] > 1.2
+assert all(np.mean([len(e) for e in each]) > 450 for each in taught.values())
 show.cart_paths(taught, title="Same data, same algorithm: each cart keeps to its judge's side")
 
 # %%
@@ -486,9 +492,8 @@ show.side_by_side({name: show.cartpole_clip(each[0]) for name, each in taught.it
 
 # %% [markdown]
 # No leak can explain this: the whole difference between the two agents came through their answers.
-# Neither cart need park exactly on its target. Fifty bits and a hill made of $x$ and $x^2$ give
-# only a rough copy of a wish. With some seeds the hill's top lands close to the end of the track,
-# and the cart overshoots it and runs off.
+# Both keep the pole up, though neither need park exactly on its target. Thirty bits and a hill made
+# of $x$ and $x^2$ give only a rough copy of a wish.
 #
 # ## Recap
 #
@@ -528,8 +533,10 @@ progress("09")
 # ## Things to try
 #
 # - See what you taught: `show.reward_slices({"you": you.reward}, title="My reward")`.
-# - Be the "keep left" judge yourself. Make an `Elicitation` on `roaming`, with a new `log` and your
-#   own `question=`, and pass it to `show.Chooser`.
+# - Be the "keep left" judge yourself. Make an `Elicitation` as `teach` does, but with a new `log`, your
+#   own `question=` and no `simulated`, and pass it to `show.Chooser`.
+# - In `teach`, put `cartpole_features` in place of `side_features`, and take out the assertions that
+#   follow. Where do the carts go now?
 # - Change `side_judge` to look at the last state only, and run `teach` without the check. What
 #   does it cost?
 # - In section 6, pass `reward=rlkit.NeuralReward(SEED)`. How far do twenty labels get it? Take out

@@ -206,30 +206,33 @@ at_20.round()
 #
 # ## 4. Was it the labels?
 #
-# A comparison of questions means nothing unless the answers matter, so here again are the controls
-# of lesson 09, beside Sim-OPRL on the poor data.
+# A comparison of questions means nothing unless the answers matter. Lesson 09 showed where the
+# controls end up. Here is how they get there, on the poor data, all with Sim-OPRL's questions.
 #
 # **Predict.** One control has no judge, only a reward of +1 a step that *stops at the fall*. Had our
 # learned rewards stopped there too, what could the curves above have told us?
 
 # %%
 others = study[(study.data == "poor") & ~study.condition.isin(STRATEGIES[:3])]
-final = others[others.labels <= 20].groupby(["condition", "seed"], sort=False).tail(1)
-mean = final.groupby("condition")["return"].mean()
-assert mean["reversed"] < 30 and mean["no labels"] < 100 and mean["coin flips"] < 250
-assert min(mean["sim-oprl"], mean["constant reward"]) > 400
-assert mean["one in ten wrong"] > mean["coin flips"] + 200
-show.dots(
-    final,
+judged = others[~others.condition.isin(["no labels", "constant reward"]) & (others.labels <= 20)]
+mean = others.groupby(["condition", "labels"])["return"].mean()
+assert mean["reversed", 20] < 30 and mean["coin flips"].max() < 250
+assert min(mean["sim-oprl", 20], mean["one in ten wrong", 20], mean["constant reward", 0]) > 400
+assert mean["one in ten wrong", 10] < mean["sim-oprl", 10]
+show.curves(
+    judged.replace({"sim-oprl": "careful judge"}),
+    "labels",
     "return",
     "condition",
     statistic=np.mean,
+    levels={"constant reward, no labels": mean["constant reward", 0]},
     title="Broken answers fail, as they should, but a constant reward needs no answers",
-    xlabel="real return, after 20 labels where there are any",
+    ylabel="real return (at most 500)",
 )
 
 # %% [markdown]
-# Without informative answers the method fails, so its success is the judge's doing.
+# A judge who slips now and then only slows the climb. Without informative answers there is no climb,
+# however many are given, so the method's success is the judge's doing.
 #
 # The constant reward balances the pole with no labels whatever. This is the leak of lesson 09: the
 # rule that ends an episode already contains the task. If learned reward stopped at the fall, any

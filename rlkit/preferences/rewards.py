@@ -6,7 +6,7 @@ from typing import Protocol, Self
 import numpy as np
 
 from rlkit.core.validate import finite_array, whole_number
-from rlkit.envs.cartpole import THETA_LIMIT, X_LIMIT
+from rlkit.envs.cartpole import THETA_LIMIT, X_LIMIT, fallen
 from rlkit.preferences.labels import Label
 
 Reward = Callable[[np.ndarray], np.ndarray]  # observations [..., D] -> rewards [...]
@@ -32,11 +32,12 @@ def cartpole_features(obs: np.ndarray) -> np.ndarray:
 
 
 def side_features(obs: np.ndarray) -> np.ndarray:
-    """Those three, and whether the cart is off the track: [..., 4] to [..., 4].
+    """Those three while the pole is up, and a fourth that is 1 after a fall: [..., 4] to [..., 4].
 
-    Without it, x^2 must both place the best spot and punish the track's end, and does neither well.
+    With only three, x^2 and theta^2 have to price a fall too, and that misplaces the best spot.
     """
-    return np.concatenate([cartpole_features(obs), np.abs(obs[..., :1]) > X_LIMIT], axis=-1)
+    down = fallen(obs)[..., None]
+    return np.concatenate([cartpole_features(obs) * ~down, down], axis=-1)
 
 
 class FeatureReward:

@@ -61,6 +61,7 @@ class DQNConfig:
     validation_episodes: int = 20
     validation_limit: int = 1_000  # a validation episode is cut off after this many steps
     solved_return: float | None = None  # the mean validation return that ends `train()`
+    confirm_episodes: int = 0  # after a validation that passes, this many more must pass too
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -132,10 +133,11 @@ PRESETS = {
         warmup=1_000,
         explore_steps=12_000,  # with a quarter of this, some seeds never find the goal
         max_steps=200_000,
-        validate_every=4_000,
-        validation_episodes=30,
-        validation_limit=200,  # a policy that takes longer has failed, and waiting is costly
-        solved_return=-89,  # the task asks for -100
+        validate_every=2_000,  # the greedy policy flickers, so look often and cheaply
+        validation_episodes=4,
+        validation_limit=300,
+        solved_return=-90,  # the task asks for -100
+        confirm_episodes=64,  # a policy that gets stuck once in thirty can pass a short test
     ),
 }
 

@@ -71,17 +71,23 @@ def validate(agent: "DQN") -> float:
             agent.curriculum(env.unwrapped, 1.0)
         return env
 
-    returns = evaluate(
-        final_task if agent.curriculum else agent.env,
-        lambda obs: q_values(obs.astype(np.float32)).argmax(axis=1),
-        config.validation_episodes,
-        # Not from the agent's generator, so that validating never changes the run.
-        seed=int(np.random.default_rng([agent.seed, agent.steps]).integers(2**31)),
-        max_steps=config.validation_limit,
-    )
-    score = float(returns.mean())
-    agent.solved = config.solved_return is not None and score >= config.solved_return
-    return score
+    # Not the agent's generator, so that validating never changes the run.
+    rng = np.random.default_rng([agent.seed, agent.steps])
+
+    def test(episodes: int) -> float:
+        returns = evaluate(
+            final_task if agent.curriculum else agent.env,
+            lambda obs: q_values(obs.astype(np.float32)).argmax(axis=1),
+            episodes,
+            seed=int(rng.integers(2**31)),
+            max_steps=config.validation_limit,
+        )
+        score = float(returns.mean())
+        agent.solved = config.solved_return is not None and score >= config.solved_return
+        return score
+
+    score = test(config.validation_episodes)
+    return test(config.confirm_episodes) if agent.solved and config.confirm_episodes else score
 
 
 def passed(every: int, before: int, now: int) -> bool:
