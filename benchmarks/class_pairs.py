@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from rlkit.envs.cartpole import fallen
+from rlkit.preferences.comparisons import Clip, Pair
 from rlkit.preferences.dataset import cartpole_dataset
-from rlkit.preferences.labels import Clip, Pair
 from rlkit.preferences.queries import recorded_clips
 from rlkit.preferences.voting import save_pairs
 

@@ -117,7 +117,7 @@ def compare() -> None:
 
 
 def sides() -> None:
-    table = pd.concat([runs("mixed", wish, 50, SEEDS[:5]) for wish in ("left", "right")])
+    table = pd.concat([runs("mixed", wish, 50, SEEDS[10:]) for wish in ("left", "right")])
     table = table.drop(columns=list(GRID))
     table.to_csv(DATA / "preference_sides.csv", index=False)
     last = table[table.labels == 50].pivot(index="seed", columns="condition")

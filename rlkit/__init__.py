@@ -18,19 +18,17 @@ from rlkit.core.stats import interval, iqm, summarize
 from rlkit.core.sweeps import sweep
 from rlkit.envs.cartpole import cartpole_rule
 from rlkit.envs.gridworld import GridWorld
+from rlkit.envs.kicks import Kicked, kicked_cartpole, two_zone_rule
+from rlkit.envs.mountaincar import mountaincar_rule
 from rlkit.imitation import (
     Cloner,
     DAgger,
     Demos,
-    Kicked,
     accuracy,
     action_report,
     confusion_matrix,
-    kicked_cartpole,
-    mountaincar_rule,
     read_demos,
     read_minari,
-    two_zone_rule,
     write_demos,
     write_minari,
 )

@@ -413,7 +413,7 @@ assert losses.tail(200).mean() > losses.head(50).mean()
 
 # %%
 (last_try,) = rlkit.collect("CartPole-v1", agent.policy, episodes=1, seed=SEED)
-assert len(last_try) > 2 * len(first_try)
+assert len(first_try) < 250 < len(last_try)
 clips = {"Before training": first_try, "After training": last_try}
 show.side_by_side({name: show.cartpole_clip(clip) for name, clip in clips.items()})
 
@@ -483,20 +483,20 @@ table = pd.DataFrame(
     columns=["mean return", "Q when upright", "Q just before a fall"],
 )
 ratio = table["Q just before a fall"] / table["Q when upright"]
-assert ratio["your target"] < 0.8 < ratio[list(broken_targets)].min()
+assert ratio["your target"] < 0.8 and np.allclose(table.loc["no look-ahead"].iloc[1:], 1, atol=0.2)
 table.astype(float).round(1)
 
 # %% [markdown]
 # With your target, a pole about to fall is worth less than an upright one, even if the estimate is
 # still far from the true 1.
 #
-# Without look-ahead, every action is worth its reward of 1. With falls ignored, every action seems
-# to lead to rewards for ever, and all the values climb together. Either way, a falling pole looks
-# as good as an upright one, and there is nothing to choose by. In CartPole the terminal rows carry
-# *all* the information.
+# Without look-ahead, every action is worth its reward of 1. With falls ignored, a fall's target is
+# built on the value of a fallen pole, which no row ever corrects. That guess usually climbs along with
+# all the other values. Either way, nothing marks a falling pole as worse than an upright one. In
+# CartPole the terminal rows carry *all* the information.
 #
-# A control still acts, on whatever tiny differences are left between its two values. CartPole is
-# easy enough that such an accident sometimes balances, so one seed's return cannot settle the
+# A control still acts, on whatever differences are left between its two values, and now and then the
+# guess about fallen poles happens to be low. So one seed cannot settle the
 # matter. The course's `benchmarks/dqn_faults.py` repeats the experiment on ten other seeds, with no
 # early stop. That takes a few minutes, so we read its saved results.
 

@@ -278,7 +278,7 @@ scores = {
     "test": rlkit.accuracy(cloner.policy, test),
 }
 returns = rlkit.evaluate("CartPole-v1", cloner.policy, episodes=100, seed=SEED + 100)
-assert cloner.history.train_accuracy[0] > 0.85 and min(scores.values()) > 0.93
+assert cloner.history.train_accuracy[0] > 0.9 and min(scores.values()) > 0.93
 assert returns.mean() >= 475
 print(
     f"accuracy: {scores['train']:.1%} on the training rows, {scores['test']:.1%} on the test rows"
@@ -438,8 +438,8 @@ study = rlkit.sweep(clone_from, range(10 + 5 * SEED, 15 + 5 * SEED), {"rows": [1
 
 # %%
 means = study.groupby("rows")[["train", "test", "return"]].mean()
-assert means["return"][10] < 350 and study.query("rows == 2000")["return"].min() >= 475
-assert means.train[10] > 0.9 and means.test[10] < 0.85 < means.test[2000]
+assert means["return"][10] < 200 and study.query("rows == 2000")["return"].min() >= 475
+assert means.train[10] > means.test[10] + 0.15 and means.test[2000] > 0.93
 show.curves(
     study,
     "rows",
@@ -455,9 +455,9 @@ show.curves(
 means.rename(columns={"train": "train accuracy", "test": "test accuracy"}).round(2)
 
 # %% [markdown]
-# With ten rows the clone fits its training data well and cannot keep the pole up: a high training
-# accuracy is no promise of a good return. Test accuracy is a better guide, since it rises as the
-# return does. With 2,000 rows, every seed balances.
+# With ten rows the clone does far better on its training rows than on new ones, and cannot keep the
+# pole up: training accuracy is no promise of a good return. Test accuracy is a better guide, since it
+# rises as the return does. With 2,000 rows, every seed balances.
 #
 # ## Recap
 #

@@ -395,7 +395,7 @@ best = Q.max(axis=1)[: world.n_cells].mean()
 # %%
 script = rlkit.noisy_policy(rlkit.greedy_policy(Q, world.index), n_actions=4, rate=0.1, seed=SEED)
 value, figure = clone_player(rlkit.collect(world, script, 20, SEED), "a scripted player")
-assert 0.5 * best < value < best
+assert 0.7 * best < value < best
 figure
 
 # %% [markdown]

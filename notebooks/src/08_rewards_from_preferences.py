@@ -25,7 +25,7 @@ import rlkit
 import rlkit.display as show
 from rlkit.course import check, progress
 from rlkit.preferences import grid_task as grid
-from rlkit.preferences.faults import SimulatedJudge
+from rlkit.preferences.judges import SimulatedJudge
 
 SEED = 0
 torch.set_num_threads(1)

@@ -375,7 +375,7 @@ contrary.train(rlkit.cartpole_judge("centre", mistakes=1.0), labels=5)
 leaky = rlkit.train_policy(dynamics, lambda obs: 1.0 * ~fallen(obs), dataset, seed=SEED, **mine)
 controls = {"reversed answers": contrary.policy, "constant reward until the fall": leaky}
 scores = {name: rlkit.evaluate("CartPole-v1", p, seed=SEED).mean() for name, p in controls.items()}
-assert scores["reversed answers"] < 30 and scores["constant reward until the fall"] > 200
+assert scores["reversed answers"] < 30 and scores["constant reward until the fall"] > 400
 pd.Series(scores, name="real return").round().to_frame()
 
 # %% [markdown]

@@ -26,17 +26,15 @@ import torch
 
 import rlkit
 import rlkit.display as show
+from rlkit import Clip, Dynamics, FeatureReward, Label, cartpole_judge, train_policy
 from rlkit.course import check, data_file, progress
 from rlkit.envs.cartpole import fallen
 from rlkit.preferences.agreement import vote_table
 from rlkit.preferences.dataset import start_states
-from rlkit.preferences.dynamics import Dynamics, rollout
-from rlkit.preferences.judges import cartpole_judge
-from rlkit.preferences.labels import Clip, Label
+from rlkit.preferences.dynamics import rollout
 from rlkit.preferences.pooling import pool_logs
 from rlkit.preferences.queries import recorded_clips
-from rlkit.preferences.reinforce import LinearPolicy, reinforce_loss, reinforce_step, train_policy
-from rlkit.preferences.rewards import FeatureReward
+from rlkit.preferences.reinforce import LinearPolicy, reinforce_loss, reinforce_step
 from rlkit.preferences.voting import CLASS_QUESTION, ClassVote, load_pairs, simulate_votes
 
 SEED = 0

@@ -19,7 +19,7 @@ def value_iteration(P: np.ndarray, R: np.ndarray, gamma: float) -> np.ndarray:
     Q = np.zeros_like(R)
     for _ in range(100_000):
         Q, before = bellman_backup(Q, P, R, gamma), Q
-        if np.abs(Q - before).max() <= 1e-12 * max(1, np.abs(Q).max()):
+        if np.abs(Q - before).max() <= 1e-12 * np.abs(Q).max():
             return Q
     raise ValueError(f"The values do not settle with gamma = {gamma}. Use a smaller discount.")
 

@@ -1,28 +1,22 @@
-"""Mark handed-in notebooks with nbgrader, and gather the marks in one table."""
+"""Mark a folder of handed-in notebooks, and gather the marks in one table."""
 
 import hashlib
-import logging
-import os
 import re
-import sysconfig
 import tempfile
-import warnings
 from dataclasses import dataclass, field
 from html import escape
 from pathlib import Path
 
 import joblib
-import nbformat
 import pandas as pd
 from nbformat import NotebookNode
-from nbgrader.apps import NbGraderAPI
 from nbgrader.utils import determine_grade, is_grade
-from traitlets.config import Config
 
 from rlkit.core.files import atomic_write
 from rlkit.core.loops import progress_bar
 from rlkit.core.tables import write_spreadsheet
 from rlkit.course import handins
+from rlkit.course.autograder import autograde
 from rlkit.course.lessons import find_lessons
 from rlkit.course.running import read_notebook
 
@@ -58,8 +52,10 @@ def grade_folder(folder: Path, out: Path, timeout: int = 30, jobs: int = 2) -> p
             cell.get("outputs", []).clear()  # megabytes that each worker would be sent
 
     results = []
-    work = (joblib.delayed(_grade_file)(folder, path, lessons, timeout) for path in files)
-    with progress_bar(len(files), "hand-ins") as bar:
+    scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+    with scratch, progress_bar(len(files), "hand-ins") as bar:
+        grade = joblib.delayed(_grade_file)
+        work = (grade(folder, path, lessons, Path(scratch.name), timeout) for path in files)
         for result in joblib.Parallel(jobs, return_as="generator")(work):
             with atomic_write(out / _page_name(result)) as file:
                 file.write(result.page.encode())
@@ -70,7 +66,9 @@ def grade_folder(folder: Path, out: Path, timeout: int = 30, jobs: int = 2) -> p
     return table
 
 
-def _grade_file(folder: Path, path: Path, lessons: dict[str, NotebookNode], timeout: int) -> Result:
+def _grade_file(
+    folder: Path, path: Path, lessons: dict[str, NotebookNode], scratch: Path, timeout: int
+) -> Result:
     relative = path.relative_to(folder)
     result = Result(relative, handins.student_of(relative, list(lessons)))
     try:
@@ -81,9 +79,10 @@ def _grade_file(folder: Path, path: Path, lessons: dict[str, NotebookNode], time
             raise ValueError(f"{path.name} is empty.")
         if not result.lesson:
             raise ValueError(f"{path.name} is not one of the course's lessons.")
-        result.notes += handins.remarks(notebook, lessons[result.lesson])
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as course:
-            _run_nbgrader(result, notebook, lessons[result.lesson], Path(course), timeout)
+        lesson = lessons[result.lesson]
+        result.notes += handins.remarks(notebook, lesson)
+        ran, result.page = autograde(notebook, result.lesson, lesson, scratch, timeout)
+        _read_marks(result, ran, timeout)
     except (ValueError, OSError) as error:
         result.notes.append(f"not graded: {error}")
         text = "".join(f"<p>{escape(note)}</p>" for note in result.notes)
@@ -93,54 +92,14 @@ def _grade_file(folder: Path, path: Path, lessons: dict[str, NotebookNode], time
     return result
 
 
-def _run_nbgrader(
-    result: Result, handin: NotebookNode, lesson: NotebookNode, course: Path, timeout: int
-) -> None:
-    """Release, autograde and write feedback, in a course of one, so that none spoils another."""
-    # nbgrader runs the program `alembic`, which is off the PATH unless the environment is active.
-    if (scripts := sysconfig.get_path("scripts")) not in os.get_exec_path():
-        os.environ["PATH"] = os.pathsep.join([scripts, *os.get_exec_path()])
-    warnings.filterwarnings("ignore", module="nbgrader")  # about its own use of its database
-    config = Config()
-    config.CourseDirectory.root = str(course)
-    config.CourseDirectory.course_id = "rlkit"
-    config.Exchange.root = str(course)
-    config.Execute.timeout = timeout
-    config.Execute.shutdown_kernel = "immediate"
-    config.Execute.extra_arguments = ["--log-level=CRITICAL", "--HistoryManager.enabled=False"]
-    api = NbGraderAPI(config=config, log=logging.Logger("nbgrader"))
-    api.log.addHandler(logging.NullHandler())
-    name = f"lesson/{result.lesson}"
-
-    def write(folder: str, notebook: NotebookNode) -> None:
-        with atomic_write(course / folder / f"{name}.ipynb") as file:
-            file.write(nbformat.writes(notebook).encode())
-
-    def require(outcome: dict[str, str]) -> None:
-        if not outcome["success"]:
-            log = outcome["log"] + outcome.get("error", "")
-            if re.search("DeadKernel|Kernel died", log):
-                raise ValueError("it crashed its kernel.")
-            if re.search("Timeout|timed out", log):
-                raise ValueError("it ran past the time limit and would not stop.")
-            causes = re.findall(r"^ *([\w.]+(?:Error|Exception):.*)", log, re.MULTILINE)
-            raise ValueError(f"nbgrader failed: {(causes or [log])[0][:300]}")
-
-    write("source", handins.graded_cells(lesson))
-    require(api.generate_assignment("lesson"))
-    released = read_notebook(course / "release" / f"{name}.ipynb")
-    write("submitted/student", handins.with_answers(released, handin, lesson))
-    require(api.autograde("lesson", "student"))
-    require(api.generate_feedback("lesson", "student"))
-
-    for cell in read_notebook(course / "autograded/student" / f"{name}.ipynb").cells:
+def _read_marks(result: Result, ran: NotebookNode, timeout: int) -> None:
+    for cell in ran.cells:
         where = cell.metadata.get("nbgrader", {}).get("grade_id", "an added cell")
         if is_grade(cell):
             result.marks[where] = int(determine_grade(cell)[0] or 0)
         errors = {output.get("ename") for output in cell.get("outputs", [])}
         if errors & {"CellTimeoutError", "KeyboardInterrupt"}:
             result.notes.append(f"{where} ran past the time limit of {timeout} s")
-    result.page = (course / "feedback/student" / f"{name}.html").read_text("utf-8")
 
 
 def _page_name(result: Result) -> str:

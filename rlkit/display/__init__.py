@@ -3,7 +3,7 @@
 from rlkit.display.charts import curves, dots, histograms
 from rlkit.display.chooser import Chooser
 from rlkit.display.class_plots import agreement_map, hack_curves, judge_scores, vote_map
-from rlkit.display.clips import cartpole_clip, describe_cartpole
+from rlkit.display.clips import cartpole_clip
 from rlkit.display.grids import grid_maps
 from rlkit.display.imitation_plots import cart_tracks, confusions, decisions, mistakes
 from rlkit.display.pages import source
@@ -33,7 +33,6 @@ __all__ = [
     "confusions",
     "curves",
     "decisions",
-    "describe_cartpole",
     "dots",
     "error_maps",
     "grid_maps",

@@ -16,8 +16,6 @@ from rlkit.display.clips import cartpole_clip
 from rlkit.display.pictures import BLUE, GREY, RED, Picture, picture, subplots
 from rlkit.display.widgets import Panel
 
-__all__ = ["Chooser"]
-
 ANSWERS = {"A is better": 1.0, "B is better": 0.0, "Equal": 0.5}
 CAPTIONS = (*ANSWERS, "Skip", "Undo")
 MAX_RETURN = 500  # CartPole-v1's time limit
@@ -166,13 +164,10 @@ def _clip_html(name: str, shown: Picture) -> str:
 
 
 def _return_plot(history: pd.DataFrame, random_return: float) -> Picture:
-    """Real return against labels. The band is drawn only where the history has measured one."""
+    """Real return against labels, between a random policy's and the maximum."""
     figure, (ax,) = subplots(size=(6.9, 1.75))
     ax.axhline(MAX_RETURN, c=GREY, lw=1, ls="--", label="the maximum")
     ax.plot(history["labels"], history["return"], "o-", c=BLUE, ms=5, label="your policy")
-    if {"low", "high"} <= set(history):
-        band = history["labels"], history["low"], history["high"]
-        ax.fill_between(*band, color=BLUE, alpha=0.2, lw=0, label="95% interval")
     ax.axhline(random_return, c=RED, lw=1, ls=":", label="random policy")
     most = max(20, *history["labels"], 0)
     ax.set(xlabel="labels", ylabel="real return", xlim=(-0.02 * most, 1.03 * most), ylim=(-25, 540))

@@ -14,8 +14,6 @@ from matplotlib.patches import Patch
 from rlkit.core.stats import summarize
 from rlkit.display.pictures import BLUE, GREY, ORANGE, RED, Picture, picture, plain, subplots
 
-__all__ = ["agreement_map", "hack_curves", "judge_scores", "vote_map"]
-
 MOST_NAMES = 70  # beyond this the rows are too thin to be named
 
 

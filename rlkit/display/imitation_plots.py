@@ -12,8 +12,6 @@ from rlkit.core.policies import Policy
 from rlkit.display.pictures import BLACK, BLUE, GREY, RED, SKY, Picture, picture, plain, subplots
 from rlkit.envs.cartpole import X_LIMIT
 
-__all__ = ["cart_tracks", "confusions", "decisions", "mistakes"]
-
 
 def confusions(
     matrices: Mapping[str, np.ndarray], actions: Sequence[str], *, title: str

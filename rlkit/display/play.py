@@ -14,8 +14,6 @@ from rlkit.display.pictures import BLUE, GREY, Picture
 from rlkit.display.widgets import Panel
 from rlkit.envs.gridworld import ACTION_NAMES, MOVES, GridWorld
 
-__all__ = ["Play"]
-
 BOARD_PIXELS = 340
 
 

@@ -9,8 +9,6 @@ from rlkit.core.validate import finite_array
 from rlkit.display.pictures import BLACK, BLUE, GREY, RED, Picture, picture, plain, subplots
 from rlkit.envs.cartpole import THETA_LIMIT, X_LIMIT
 
-__all__ = ["cart_paths", "model_and_real", "reward_slices"]
-
 POSITION, ANGLE = "cart position x (m)", "pole angle θ (degrees)"
 
 

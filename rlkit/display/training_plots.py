@@ -6,8 +6,6 @@ import numpy as np
 
 from rlkit.display.pictures import BLUE, GREY, RED, Picture, picture, plain, subplots
 
-__all__ = ["acrobot_frames", "action_chances"]
-
 
 def action_chances(chances: Mapping[str, np.ndarray], q: Sequence[float], *, title: str) -> Picture:
     """A panel of bars for each way of choosing among actions whose values are `q`."""

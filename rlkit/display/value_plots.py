@@ -12,8 +12,6 @@ from rlkit.display.pictures import BLACK, BLUE, GREY, RED, Picture, picture, pla
 from rlkit.envs.cartpole import THETA_LIMIT
 from rlkit.envs.gridworld import GridWorld
 
-__all__ = ["balance_curve", "error_maps", "pole_maps", "probe_grid"]
-
 
 def error_maps(
     world: GridWorld,

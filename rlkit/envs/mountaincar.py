@@ -1,12 +1,11 @@
 """A rule that drives Gymnasium's MountainCar up the hill, with all three of its actions.
 
 An observation is (position, velocity). The engine is too weak to climb straight to the flag at
-position 0.5, so the car has to swing. Each step pays -1, for at most 200 steps.
+position 0.5, so the car has to swing. Each step pays -1, for at most 200 steps. The actions
+are 0 to push left, 1 to coast and 2 to push right.
 """
 
 import numpy as np
-
-ACTION_NAMES = ("push left", "coast", "push right")
 
 
 def mountaincar_rule(obs: np.ndarray) -> np.ndarray:

@@ -1,10 +1,11 @@
 """Learning what to do from a judge who only ever says which of two clips is better."""
 
+from rlkit.preferences.comparisons import Clip, Label
 from rlkit.preferences.dataset import cartpole_dataset
 from rlkit.preferences.dynamics import Dynamics
 from rlkit.preferences.elicitation import Elicitation
 from rlkit.preferences.judges import cartpole_judge
-from rlkit.preferences.labels import Clip, Label, read_labels
+from rlkit.preferences.labels import read_labels
 from rlkit.preferences.neural import NeuralReward
 from rlkit.preferences.reinforce import train_policy
 from rlkit.preferences.rewards import FeatureReward

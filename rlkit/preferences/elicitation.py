@@ -14,9 +14,10 @@ from rlkit.core.loops import progress_bar, uninterrupted
 from rlkit.core.policies import random_policy
 from rlkit.core.rollouts import collect, evaluate
 from rlkit.core.validate import finite_array, whole_number
+from rlkit.preferences.comparisons import Clip, Label, Pair
 from rlkit.preferences.dataset import steps_of
 from rlkit.preferences.dynamics import Dynamics, Rollout, rollout
-from rlkit.preferences.labels import Clip, Label, LabelLog, Pair
+from rlkit.preferences.labels import LabelLog
 from rlkit.preferences.queries import STRATEGIES, recorded_clips, score_pairs, simulated_clips
 from rlkit.preferences.reinforce import LinearPolicy, Loss, reinforce_loss, train_policies
 from rlkit.preferences.rewards import FeatureReward, Reward, RewardEnsemble

@@ -9,8 +9,8 @@ from rlkit.core.experience import Episode
 from rlkit.core.loops import uninterrupted
 from rlkit.core.validate import finite_array, whole_number
 from rlkit.envs.gridworld import GridWorld
+from rlkit.preferences.comparisons import Clip, Label
 from rlkit.preferences.grid_task import FRAMES, cut_clips
-from rlkit.preferences.labels import Clip, Label
 from rlkit.preferences.pessimism import GridDynamics
 from rlkit.preferences.queries import N_CLIPS, STRATEGIES, score_pairs
 from rlkit.preferences.rewards import FeatureReward

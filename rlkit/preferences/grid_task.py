@@ -10,10 +10,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from rlkit.core.experience import Episode
-from rlkit.core.planning import bellman_backup, policy_values
+from rlkit.core.planning import policy_values, value_iteration
 from rlkit.core.validate import finite_array, whole_number
 from rlkit.envs.gridworld import GridWorld
-from rlkit.preferences.labels import Clip
+from rlkit.preferences.comparisons import Clip
 
 FRAMES = 10
 
@@ -51,23 +51,10 @@ def clip_model(world: GridWorld) -> np.ndarray:
     return P[:-1, :, :-1]
 
 
-def policy_iteration(P: np.ndarray, R: np.ndarray, gamma: float) -> np.ndarray:
-    """The Q [S, A] that `value_iteration` gives, in a few rounds where that takes hundreds.
-
-    Each round values the greedy policy exactly, and then looks one step ahead.
-    """
-    Q = R
-    while True:
-        V = policy_values(P, R, Q.argmax(axis=1), gamma)
-        Q = bellman_backup(V[:, None], P, R, gamma)
-        if (Q.max(axis=1) - V).max() <= 1e-10 * np.abs(V).max():
-            return Q
-
-
 def plan(P: np.ndarray, reward: np.ndarray, gamma: float) -> np.ndarray:
     """The best action in each state [S], for a reward that depends on the state alone [S]."""
     reward = finite_array("reward", reward, (len(P),), float)
-    return policy_iteration(P, np.repeat(reward[:, None], P.shape[1], axis=1), gamma).argmax(axis=1)
+    return value_iteration(P, np.repeat(reward[:, None], P.shape[1], axis=1), gamma).argmax(axis=1)
 
 
 def policy_score(world: GridWorld, actions: np.ndarray, starts: np.ndarray | None = None) -> float:

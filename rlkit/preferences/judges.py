@@ -1,11 +1,80 @@
-"""What three simulated CartPole judges want. Each score takes frames [..., 4] to [...]."""
+"""A simulated judge, the ways in which a person falls short of one, and what three of them want."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import Any, Protocol
 
 import numpy as np
 
+from rlkit.core.validate import finite_array
 from rlkit.envs.cartpole import THETA_LIMIT, X_LIMIT, fallen
-from rlkit.preferences.faults import SimulatedJudge
+
+Score = Callable[[np.ndarray], np.ndarray]  # a clip's frames [T+1, ...] to their scores [T+1]
+
+
+class Frames(Protocol):
+    """Anything that a judge can watch."""
+
+    @property
+    def obs(self) -> np.ndarray: ...
+
+
+class SimulatedJudge:
+    """Prefers the clip whose frames have the higher mean `score`. `judge(a, b)` gives p_a.
+
+    Each fault is off at 0. `noise` and `indifference` are in the units of the mean score.
+
+    mistakes:      the chance of pressing the other button, however clear the choice.
+    noise:         picks A with chance sigmoid(A's lead / noise), so close pairs are a toss-up.
+    indifference:  answers "equal" when the lead is no more than this.
+    recency:       the last frame counts exp(recency) times as much as the first.
+    """
+
+    def __init__(
+        self,
+        score: Score,
+        *,
+        mistakes: float = 0.0,
+        noise: float = 0.0,
+        indifference: float = 0.0,
+        recency: float = 0.0,
+        seed: int = 0,
+    ) -> None:
+        if not 0 <= mistakes <= 1:
+            raise ValueError(f"mistakes is a chance, from 0 to 1, not {mistakes!r}.")
+        for name, size in {
+            "noise": noise,
+            "indifference": indifference,
+            "recency": recency,
+        }.items():
+            if not 0 <= size < np.inf:
+                raise ValueError(f"{name} must be a finite number, 0 or more, not {size!r}.")
+        self.score = score
+        self.mistakes, self.noise = mistakes, noise
+        self.indifference, self.recency = indifference, recency
+        self.rng = np.random.default_rng(seed)
+
+    def rate(self, clip: Frames) -> float:
+        """What the judge thinks of one clip, before any noise."""
+        frames = len(clip.obs)
+        scores = finite_array("The frames' score", self.score(clip.obs), (frames,), np.float64)
+        attention = np.exp(self.recency * np.linspace(-1, 0, frames))
+        return float(np.average(scores, weights=attention))
+
+    def __call__(self, a: Frames, b: Frames) -> float:
+        """1 if clip `a` is better, 0 if `b` is, and 0.5 if they are equal."""
+        if len(a.obs) != len(b.obs):
+            raise ValueError(
+                f"The clips have {len(a.obs)} and {len(b.obs)} frames. Cut them to one length, "
+                "or a reward could explain the answer by length alone."
+            )
+        lead = self.rate(a) - self.rate(b)
+        if abs(lead) <= self.indifference + 1e-12:  # rounding must not break a tie
+            return 0.5
+        # Logistic noise on the lead is what makes the choice a sigmoid of it.
+        picks_a = lead + self.noise * self.rng.logistic() > 0
+        slips = self.rng.random() < self.mistakes
+        return float(picks_a != slips)
 
 
 def centre_score(obs: np.ndarray) -> np.ndarray:
@@ -14,23 +83,17 @@ def centre_score(obs: np.ndarray) -> np.ndarray:
     return ~fallen(obs) * (1 - 0.25 * lean - 0.25 * offset)
 
 
-def left_score(obs: np.ndarray) -> np.ndarray:
-    """Upright and near x = -1 m."""
-    return near_score(obs, -1.0)
-
-
-def right_score(obs: np.ndarray) -> np.ndarray:
-    """Upright and near x = +1 m."""
-    return near_score(obs, 1.0)
-
-
 def near_score(obs: np.ndarray, target: float) -> np.ndarray:
     """Upright and near x = `target`."""
     lean, offset = np.abs(obs[..., 2]) / THETA_LIMIT, np.abs(obs[..., 0] - target)
     return ~fallen(obs) * (1 - 0.1 * lean - 0.25 * offset)
 
 
-SCORES = {"centre": centre_score, "left": left_score, "right": right_score}
+SCORES: dict[str, Score] = {
+    "centre": centre_score,
+    "left": partial(near_score, target=-1.0),
+    "right": partial(near_score, target=1.0),
+}
 
 
 def cartpole_judge(wish: str = "centre", **faults: Any) -> SimulatedJudge:

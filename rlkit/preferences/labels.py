@@ -11,8 +11,6 @@ from rlkit.preferences.comparisons import Click, Clip, Label, Pair, check_pair
 from rlkit.preferences.pooling import pool_logs
 from rlkit.preferences.records import append_record, read_log
 
-__all__ = ["Click", "Clip", "Label", "LabelLog", "Pair", "check_pair", "read_labels"]
-
 
 class LabelLog:
     """One judge's clicks on one question. With a `path`, each is on disk before it counts.

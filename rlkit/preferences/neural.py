@@ -9,8 +9,8 @@ from torch import Tensor
 
 from rlkit.core.validate import finite_array, whole_number
 from rlkit.preferences.bradley_terry import bradley_terry_loss
+from rlkit.preferences.comparisons import Label
 from rlkit.preferences.ensembles import forward, random_layers
-from rlkit.preferences.labels import Label
 from rlkit.preferences.rewards import Reward, check_labels, check_obs, label_weights, meant
 
 FRAMES, BATCH, RATE = 12, 16, 0.03

@@ -8,11 +8,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from rlkit.core.experience import Episode, transitions
+from rlkit.core.planning import value_iteration
 from rlkit.core.policies import random_policy
 from rlkit.core.rollouts import collect
 from rlkit.core.validate import finite_array, whole_number
 from rlkit.envs.gridworld import MOVES, GridWorld
-from rlkit.preferences.grid_task import policy_iteration
 
 
 def pessimistic_reward(
@@ -78,7 +78,7 @@ class GridDynamics:
         u_t = self.u_t * np.abs(reward).max()  # in units of reward, whatever its scale
         fined = pessimistic_reward(reward, u_r, u_t, lambda_r, lambda_t)
         fined = finite_array("What pessimistic_reward returned", fined, u_t.shape, float)
-        return policy_iteration(self.P, fined, self.gamma)
+        return value_iteration(self.P, fined, self.gamma)
 
     def rollouts(
         self, actions: np.ndarray, starts: np.ndarray, frames: int, rng: np.random.Generator

@@ -7,7 +7,7 @@ import numpy as np
 
 from rlkit.core.validate import finite_array, whole_number
 from rlkit.envs.cartpole import THETA_LIMIT, X_LIMIT, fallen
-from rlkit.preferences.labels import Label
+from rlkit.preferences.comparisons import Label
 
 Reward = Callable[[np.ndarray], np.ndarray]  # observations [..., D] -> rewards [...]
 SLIP = 0.1  # the chance that a click is assumed to be a slip, however clear the choice was

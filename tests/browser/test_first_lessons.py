@@ -24,6 +24,19 @@ def test_the_slider_redraws_the_map(lab):
     expect(lab.page.locator('.jupyter-widgets img[alt*="ε = 0.1,"]')).to_be_attached()
 
 
+def test_training_carries_on_after_the_stop_button(lab):
+    lab.open(*find_lessons(["03"]))
+    lab.run_up_to("(first_try,) = ")
+    lab.select("live = show.Live()")
+    lab.page.evaluate("() => { jupyterapp.commands.execute('notebook:run-cell') }")  # no waiting
+    expect(lab.page.get_by_alt_text("Learning…")).to_be_attached()
+    lab.command("notebook:interrupt-kernel")
+    expect(lab.page.locator(".jp-OutputArea", has_text="KeyboardInterrupt")).to_be_attached()
+    lab.run_cell("live = show.Live()")
+    lab.run_cell("returns = rlkit.evaluate")  # asserts that the task is solved
+    assert lab.errors() == []
+
+
 def test_slides_turn_with_the_arrow_keys_and_fetch_nothing(page, tmp_path):
     export(read_notebook(*find_lessons(["01"])), tmp_path / "slides.html", slides=True)
     requests = []

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from checking_helpers import rejects
 
 import rlkit
 from rlkit.course import check, progress
@@ -43,10 +42,15 @@ def test_slips_that_any_exercise_can_have():
         rewards *= gamma ** np.arange(len(rewards))
         return rewards.sum()
 
-    rejects("discounted_return", in_place, "changed its input `rewards`")
-    rejects("discounted_return", lambda r, g: None, "`return` missing")
-    rejects("discounted_return", lambda r, g: r[99], r"IndexError(.|\n)*r\[99\]")
-    rejects("discounted_return", lambda r, g: np.array([[4.0]]), r"shape \(1, 1\)")
+    def rejects(answer, naming):
+        answer.__name__ = "discounted_return"
+        with pytest.raises(CheckFailed, match=naming):
+            check(answer)
+
+    rejects(in_place, "changed its input `rewards`")
+    rejects(lambda r, g: None, "`return` missing")
+    rejects(lambda r, g: r[99], r"IndexError(.|\n)*r\[99\]")
+    rejects(lambda r, g: np.array([[4.0]]), r"shape \(1, 1\)")
     with pytest.raises(CheckFailed, match="no exercise called"):
         check(3.0)
 

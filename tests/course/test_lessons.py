@@ -6,6 +6,7 @@ import re
 import nbformat
 import pytest
 
+import rlkit
 from rlkit.course.authoring import read_source
 from rlkit.course.checking import exercises
 from rlkit.course.editions import exercise_edition
@@ -13,6 +14,7 @@ from rlkit.course.exporting import export
 from rlkit.course.handins import exercise_names
 from rlkit.course.lessons import NOTEBOOKS, find_lessons
 from rlkit.course.running import WIDGET_VIEW, execute, read_notebook
+from rlkit.course.suspects import CARTPOLE
 
 every_lesson = pytest.mark.parametrize("path", find_lessons(), ids=lambda path: path.stem)
 
@@ -31,6 +33,13 @@ def test_the_notebook_was_built_from_its_source(path):
     pair = read_notebook(path), read_source(NOTEBOOKS / "src" / f"{path.stem}.py")
     built, source = ([(c.cell_type, c.source, c.metadata) for c in each.cells] for each in pair)
     assert built == source, f"Run: python -m rlkit.course.authoring {path.stem}"
+
+
+def test_the_saved_study_of_faults_uses_the_settings_in_lesson_03():
+    cells = read_notebook(*find_lessons(["03"])).cells
+    (source,) = [cell.source for cell in cells if cell.source.startswith("config = ")]
+    exec(source, names := {"rlkit": rlkit})
+    assert names["config"] == CARTPOLE
 
 
 @every_lesson

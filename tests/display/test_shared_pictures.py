@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import numpy as np
@@ -33,3 +36,16 @@ def test_an_error_in_a_slider_shows_in_the_widget():
     slider = show.Slider("n", [1, 0], lambda n: show.Picture(b"", f"{1 / n}"))
     slider.slider.value = 0
     assert "ZeroDivisionError" in slider.problem.value
+
+
+def test_drawing_needs_no_screen_pygame_or_ffmpeg():
+    script = """
+import sys
+sys.modules.update(pygame=None, tkinter=None)  # importing either now fails
+import rlkit, rlkit.display as show
+(episode,) = rlkit.collect("CartPole-v1", rlkit.cartpole_rule, 1)
+print(show.cartpole_clip(episode).mime, show.cart_tracks({"one": [episode]}, title="Path").mime)
+"""
+    bare = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
+    drawn = subprocess.check_output([sys.executable, "-c", script], env=bare | {"PATH": ""})
+    assert drawn.split() == [b"image/svg+xml", b"image/png"]

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import rlkit
 from rlkit.preferences import reinforce
 from rlkit.preferences.queries import STRATEGIES, score_pairs
+from rlkit.preferences.rewards import side_features
 
 DATASET = rlkit.collect("CartPole-v1", rlkit.random_policy(2), episodes=40)
 DYNAMICS = rlkit.Dynamics.load(Path(__file__).parents[1] / "formats" / "dynamics-v1.pt")
@@ -196,3 +197,13 @@ def test_an_interrupt_while_training_waits_for_the_answer_to_finish(short_rollou
         run.answer(1)
     calm.answer(1)
     assert state(run) == state(calm)
+
+
+@pytest.mark.parametrize(("wish", "side"), [("left", -1), ("right", 1)])
+def test_a_side_judges_reward_peaks_near_the_wish_and_the_pole_stays_up(wish, side):
+    reward = rlkit.FeatureReward(features=side_features)
+    run = rlkit.Elicitation(rlkit.cartpole_dataset("mixed"), reward=reward, update_every=10)
+    run.train(rlkit.cartpole_judge(wish), 30, progress=False)
+    track = np.linspace(-2.3, 2.3, 47)
+    assert 0.5 < side * track[run.reward(track[:, None] * [1, 0, 0, 0]).argmax()] < 1.6
+    assert run.history["return"].iloc[-1] > 450 and side * run.history.position.iloc[-1] > 0.4

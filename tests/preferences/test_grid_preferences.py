@@ -3,8 +3,8 @@ import pytest
 
 import rlkit
 from rlkit.preferences import grid_task as grid
-from rlkit.preferences.faults import SimulatedJudge
 from rlkit.preferences.grid_elicitation import GridElicitation
+from rlkit.preferences.judges import SimulatedJudge
 from rlkit.preferences.pessimism import (
     GridDynamics,
     grid_dataset,
@@ -51,11 +51,10 @@ def test_holding_the_last_frame_only_rescales_the_values():
     assert np.allclose(held * (1 - WORLD.gamma), rlkit.value_iteration(P, R, WORLD.gamma)[:-1])
 
 
-@pytest.mark.parametrize("scale", [0, 1e-6, 1, 1e6])
-def test_policy_iteration_agrees_with_value_iteration(scale):
-    P, R = grid.clip_model(WORLD), np.random.default_rng(0).normal(-3, 1, (100, 4))
-    Q = grid.policy_iteration(P, scale * R, 0.95)
-    assert np.allclose(Q, scale * rlkit.value_iteration(P, R, 0.95), atol=0)
+@pytest.mark.parametrize("scale", [1e-6, 1e6])
+def test_a_plan_does_not_depend_on_the_scale_of_the_reward(scale):
+    P, reward = grid.clip_model(WORLD), np.random.default_rng(0).normal(-3, 1, 100)
+    assert np.array_equal(grid.plan(P, scale * reward, 0.95), grid.plan(P, reward, 0.95))
 
 
 def test_the_score_agrees_with_played_episodes():

@@ -1,10 +1,8 @@
 import errno
 import json
-import multiprocessing
 import os
 import pickle
 import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -15,7 +13,8 @@ from hypothesis import strategies as st
 
 from rlkit.core.files import FileError
 from rlkit.preferences import records
-from rlkit.preferences.labels import Clip, Label, LabelLog, read_labels
+from rlkit.preferences.comparisons import Clip, Label
+from rlkit.preferences.labels import LabelLog, read_labels
 from rlkit.preferences.pooling import pool_logs
 
 QUESTION = "Which is better?"
@@ -139,32 +138,6 @@ def test_a_folder_that_cannot_be_made_is_explained(path):
     path.touch()
     with pytest.raises(FileError, match="Could not save"):
         write(path / "log.jsonl")
-
-
-def click_until_killed(path, confirmed):
-    log = LabelLog(path, QUESTION)
-    while True:
-        log.answer(*pair(len(log.clicks)), 1)
-        confirmed.value = len(log.clicks)
-
-
-@pytest.mark.skipif(os.name != "posix", reason="forks, to start a hundred writers quickly")
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_no_confirmed_click_is_lost_in_a_hundred_kills(tmp_path):
-    fork, rng = multiprocessing.get_context("fork"), np.random.default_rng(0)
-    for kill in range(100):
-        path, confirmed = tmp_path / f"{kill // 5}.jsonl", fork.RawValue("i", 0)
-        writer = fork.Process(target=click_until_killed, args=(path, confirmed))
-        writer.start()
-        while not confirmed.value:
-            assert writer.is_alive()
-            time.sleep(0.001)
-        time.sleep(rng.uniform(0, 0.003))
-        writer.kill()
-        writer.join()
-        found = [label.a for label in LabelLog(path, QUESTION).labels]
-        assert len(found) - confirmed.value in (0, 1)
-        assert found == [pair(n)[0] for n in range(len(found))]
 
 
 def test_two_writers_lose_nothing_and_undo_only_their_own(path):

@@ -15,8 +15,9 @@ from rlkit.preferences.agreement import (
     majority_vote,
     vote_table,
 )
+from rlkit.preferences.comparisons import Clip, Label
 from rlkit.preferences.judges import cartpole_judge
-from rlkit.preferences.labels import Clip, Label, read_labels
+from rlkit.preferences.labels import read_labels
 from rlkit.preferences.voting import ClassVote, load_pairs, simulate_votes
 
 PAIRS = load_pairs(data_file("class_pairs.npz"))

@@ -226,3 +226,22 @@ def test_unsuitable_environments_are_refused(counter):
             DQN(env).step()
     with pytest.raises(ValueError, match="DQNConfig"):
         DQN("CartPole-v1", vars(PRESETS["CartPole-v1"]))
+
+
+@pytest.mark.parametrize(
+    ("returns", "solved", "score"), [([1], False, 1), ([5, 1], False, 1), ([5, 4], True, 4)]
+)
+def test_only_a_passed_validation_is_confirmed_and_the_longer_test_decides(
+    small, monkeypatch, returns, solved, score
+):
+    asked = []
+
+    def evaluate(env, policy, episodes, seed, max_steps):
+        asked.append((episodes, seed))
+        return np.full(episodes, returns[len(asked) - 1])
+
+    monkeypatch.setattr("rlkit.qlearning.training.evaluate", evaluate)
+    agent = DQN(GRID, small(validation_episodes=2, confirm_episodes=9, solved_return=3))
+    assert (agent.validate(), agent.solved) == (score, solved)
+    assert [episodes for episodes, _ in asked] == [2, 9][: len(returns)]
+    assert len({seed for _, seed in asked}) == len(returns)

@@ -1,6 +1,4 @@
 import numpy as np
-import pytest
-from checking_helpers import accepts, rejects
 
 from rlkit import Batch
 
@@ -19,12 +17,12 @@ def insert(skip=(), wrap=True, cap=True, next_is_obs=False):
     return ring_insert
 
 
-RIGHT = {
-    "discounted_return": lambda r, g: sum(g**t * x for t, x in enumerate(r)),
-    "ring_insert": insert(),
-    "sample_batch": lambda b, n, rng: b.contents().select(rng.permutation(len(b))[:n]),
-    "occupancy": lambda s, n: np.array([np.mean(s == i) for i in range(n)]),
-}
+RIGHT = [
+    ("discounted_return", lambda r, g: sum(g**t * x for t, x in enumerate(r))),
+    ("ring_insert", insert()),
+    ("sample_batch", lambda b, n, rng: b.contents().select(rng.permutation(len(b))[:n])),
+    ("occupancy", lambda s, n: np.array([np.mean(s == i) for i in range(n)])),
+]
 WRONG = [
     ("discounted_return", lambda r, g: r.sum(), "plain sum"),
     ("discounted_return", lambda r, g: r @ g ** np.arange(1, len(r) + 1), "first reward"),
@@ -47,13 +45,3 @@ WRONG = [
     ("occupancy", lambda s, n: np.bincount(s, minlength=n) / n, "number of states"),
     ("occupancy", lambda s, n: np.bincount(s) / len(s), "missing"),
 ]
-
-
-@pytest.mark.parametrize("name", RIGHT)
-def test_right_answers_written_another_way(name):
-    accepts(name, RIGHT[name])
-
-
-@pytest.mark.parametrize(("name", "answer", "named"), WRONG)
-def test_wrong_answers(name, answer, named):
-    rejects(name, answer, named)

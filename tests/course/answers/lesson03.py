@@ -1,14 +1,6 @@
-from pathlib import Path
-
-import jupytext
 import numpy as np
-import pytest
 import torch
 import torch.nn.functional as F
-from checking_helpers import accepts, rejects
-
-import rlkit
-from rlkit.course.suspects import CARTPOLE
 
 
 def row_by_row(q, epsilon, rng):
@@ -35,12 +27,12 @@ def signed_huber(p, y):
     return torch.where(y - p <= 1, (y - p) ** 2 / 2, (y - p).abs() - 0.5).mean()
 
 
-RIGHT = {
-    "epsilon_greedy": row_by_row,
-    "linear_schedule": lambda t, a, b, n: np.interp(t, [0, n], [a, b]) if n else b,
-    "td_target": lambda r, end, v, g: torch.where(end.bool(), r, r + g * v),
-    "huber_loss": F.smooth_l1_loss,
-}
+RIGHT = [
+    ("epsilon_greedy", row_by_row),
+    ("linear_schedule", lambda t, a, b, n: np.interp(t, [0, n], [a, b]) if n else b),
+    ("td_target", lambda r, end, v, g: torch.where(end.bool(), r, r + g * v)),
+    ("huber_loss", F.smooth_l1_loss),
+]
 WRONG = [
     ("epsilon_greedy", lambda q, e, rng: q.argmax(1), "all were greedy"),
     ("epsilon_greedy", lambda q, e, rng: q.max(1), "argmax, not max"),
@@ -69,20 +61,3 @@ WRONG = [
     ("huber_loss", signed_huber, "negative error"),
     ("huber_loss", lambda p, y: F.huber_loss(p, y).detach(), "no gradient"),
 ]
-
-
-@pytest.mark.parametrize("name", RIGHT)
-def test_a_right_answer_written_another_way_is_accepted(name):
-    accepts(name, RIGHT[name])
-
-
-@pytest.mark.parametrize(("name", "answer", "naming"), WRONG)
-def test_a_wrong_answer_is_rejected_by_name(name, answer, naming):
-    rejects(name, answer, naming)
-
-
-def test_the_saved_study_uses_the_settings_on_the_page():
-    lesson = jupytext.read(Path(__file__).parents[2] / "notebooks/src/03_dqn_cartpole.py")
-    (cell,) = [cell.source for cell in lesson.cells if cell.source.startswith("config = ")]
-    exec(cell, names := {"rlkit": rlkit})
-    assert names["config"] == CARTPOLE

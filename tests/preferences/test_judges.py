@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from rlkit.preferences.faults import SimulatedJudge
+from rlkit.preferences.judges import SimulatedJudge
 
 
 def clip(*scores):

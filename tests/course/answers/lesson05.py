@@ -1,9 +1,7 @@
 import math
 
 import numpy as np
-import pytest
 import torch
-from checking_helpers import accepts, rejects
 
 
 def normalised(weights, axis=1):
@@ -14,12 +12,12 @@ def start_at(cell):
     return lambda env, phase: setattr(env, "start", cell(phase))
 
 
-RIGHT = {
-    "double_q_value": lambda c, v: v[torch.arange(len(v)), c.max(1).indices],
-    "boltzmann": lambda q, t: np.exp(q / t - np.logaddexp.reduce(q / t, axis=1)[:, None]),
-    "exponential_schedule": lambda t, a, b, n: b + (a - b) / math.pow(100, t / n) if n else b,
-    "start_curriculum": start_at(lambda p: np.rint([8 - 8 * p] * 2).astype(int)),
-}
+RIGHT = [
+    ("double_q_value", lambda c, v: v[torch.arange(len(v)), c.max(1).indices]),
+    ("boltzmann", lambda q, t: np.exp(q / t - np.logaddexp.reduce(q / t, axis=1)[:, None])),
+    ("exponential_schedule", lambda t, a, b, n: b + (a - b) / math.pow(100, t / n) if n else b),
+    ("start_curriculum", start_at(lambda p: np.rint([8 - 8 * p] * 2).astype(int))),
+]
 WRONG = [
     ("double_q_value", lambda c, v: v.max(1).values, "plain Q-learning"),
     ("double_q_value", lambda c, v: c.max(1).values, "chooser's own"),
@@ -49,13 +47,3 @@ WRONG = [
     ("start_curriculum", lambda env, p: (round(8 - 8 * p),) * 2, "Assign"),
     ("start_curriculum", lambda env, p: setattr(env, "cell", (8, 8)), "mid-episode"),
 ]
-
-
-@pytest.mark.parametrize("name", RIGHT)
-def test_a_right_answer_written_another_way_is_accepted(name):
-    accepts(name, RIGHT[name])
-
-
-@pytest.mark.parametrize("name, answer, naming", WRONG)
-def test_a_wrong_answer_is_named(name, answer, naming):
-    rejects(name, answer, naming)

@@ -1,8 +1,6 @@
 import numpy as np
-import pytest
 import torch
 import torch.nn.functional as F
-from checking_helpers import accepts, rejects
 
 
 def update(target):
@@ -17,12 +15,12 @@ def writes_to_the_table(Q, s, a, *_):
     return Q[s, a]
 
 
-RIGHT = {
-    "bellman_backup": lambda Q, P, R, g: R + g * np.einsum("sat,t->sa", P, np.max(Q, 1)),
-    "greedy_actions": lambda Q: np.array([list(row).index(max(row)) for row in Q]),
-    "q_learning_update": update(lambda row, a, r, on, g: r + on * g * max(row)),
-    "value_loss": lambda q, a, y: 0.5 * F.mse_loss(q.gather(1, a[:, None])[:, 0], y),
-}
+RIGHT = [
+    ("bellman_backup", lambda Q, P, R, g: R + g * np.einsum("sat,t->sa", P, np.max(Q, 1))),
+    ("greedy_actions", lambda Q: np.array([list(row).index(max(row)) for row in Q])),
+    ("q_learning_update", update(lambda row, a, r, on, g: r + on * g * max(row))),
+    ("value_loss", lambda q, a, y: 0.5 * F.mse_loss(q.gather(1, a[:, None])[:, 0], y)),
+]
 WRONG = [
     ("bellman_backup", lambda Q, P, R, g: R + P @ Q.max(1), "discount is missing"),
     ("bellman_backup", lambda Q, P, R, g: R + g * P @ Q.mean(1), "use the maximum"),
@@ -43,15 +41,9 @@ WRONG = [
     ("value_loss", lambda q, a, y: ((y - q.amax(1)) ** 2).mean() / 2, "was taken"),
     ("value_loss", lambda q, a, y: ((y - q[:, a]) ** 2).mean() / 2, "every target"),
     ("value_loss", lambda q, a, y: ((y - q.gather(1, a[:, None])) ** 2).mean() / 2, "every target"),
-    ("value_loss", lambda q, a, y: torch.tensor(RIGHT["value_loss"](q, a, y).item()), "gradient"),
+    (
+        "value_loss",
+        lambda q, a, y: torch.tensor(((y - q[range(3), a]) ** 2).mean().item() / 2),
+        "gradient",
+    ),
 ]
-
-
-@pytest.mark.parametrize("name", RIGHT)
-def test_a_right_answer_written_another_way_is_accepted(name):
-    accepts(name, RIGHT[name])
-
-
-@pytest.mark.parametrize(("name", "answer", "naming"), WRONG)
-def test_a_wrong_answer_is_rejected_by_name(name, answer, naming):
-    rejects(name, answer, naming)

@@ -1,8 +1,6 @@
 import numpy as np
-import pytest
 import torch
 import torch.nn.functional as F
-from checking_helpers import accepts, rejects
 
 import rlkit
 from rlkit.course import suspects
@@ -31,14 +29,14 @@ def bootstrap(statistic=rlkit.iqm, ends=(2.5, 97.5), replace=True, share=1, sour
     return answer
 
 
-RIGHT = {
-    "probe_values": probes(),
-    "mended_target": lambda r, end, v, g: r + g * v * (end == 0),
-    "mended_loss": lambda p, y: F.huber_loss(p, y.unsqueeze(1)),
-    "mended_best_value": lambda q: torch.stack([max(row) for row in q]),
-    "mended_flags": lambda ended, cut: [ended, any([ended, cut])],
-    "bootstrap_interval": bootstrap(),
-}
+RIGHT = [
+    ("probe_values", probes()),
+    ("mended_target", lambda r, end, v, g: r + g * v * (end == 0)),
+    ("mended_loss", lambda p, y: F.huber_loss(p, y.unsqueeze(1))),
+    ("mended_best_value", lambda q: torch.stack([max(row) for row in q])),
+    ("mended_flags", lambda ended, cut: [ended, any([ended, cut])]),
+    ("bootstrap_interval", bootstrap()),
+]
 WRONG = [
     ("probe_values", lambda g: {"constant": [[1]]}, "these keys"),
     ("probe_values", probes(endless=[[4.0951]]), "time limit is no end"),
@@ -72,23 +70,3 @@ WRONG = [
     ("bootstrap_interval", lambda v, n, rng: np.percentile(v, [2.5, 97.5]), "single runs"),
     ("bootstrap_interval", lambda v, n, rng: rlkit.iqm(v), "low, high"),
 ]
-
-
-@pytest.mark.parametrize("name", RIGHT)
-def test_a_right_answer_written_another_way_is_accepted(name):
-    accepts(name, RIGHT[name])
-
-
-@pytest.mark.parametrize(("name", "answer", "naming"), WRONG)
-def test_a_wrong_answer_is_rejected_by_name(name, answer, naming):
-    rejects(name, answer, naming)
-
-
-@pytest.mark.parametrize("skip", range(20))
-def test_any_use_of_the_generator_gives_an_accepted_interval(skip):
-    def answer(values, resamples, rng):
-        rng.random(1000 * skip + 1)
-        rows = rng.integers(len(values), size=(len(values), resamples))
-        return tuple(np.quantile(rlkit.iqm(values[rows], axis=0), [0.025, 0.975]))
-
-    accepts("bootstrap_interval", answer)
