@@ -1,5 +1,6 @@
 """Each way to install, into a clean environment, used from outside the checkout."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -12,8 +13,9 @@ from rlkit.course.lessons import ROOT, find_lessons
 pytestmark = pytest.mark.install
 
 
-def run(*command, cwd):
-    result = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+def run(*command, cwd, **variables):
+    env = os.environ | variables
+    result = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout[-3000:] + result.stderr[-3000:]
     return result.stdout
 
@@ -25,11 +27,23 @@ def clone(tmp_path):
     shutil.rmtree(tmp_path)  # each environment is over a gigabyte
 
 
-def test_the_wheel_and_the_git_url(clone, tmp_path):
+def test_the_wheel_with_no_network_and_the_git_url(clone, tmp_path):
     run(sys.executable, "-m", "build", "--outdir", tmp_path, cwd=clone)
+    (wheel,) = tmp_path.glob("*.whl")
+    pins = ["-c", clone / "constraints.txt"]
+    run(sys.executable, "-m", "pip", "wheel", *pins, "--wheel-dir", "wheels", wheel, cwd=tmp_path)
     run(sys.executable, "-m", "venv", "env", cwd=tmp_path)
     pip, rlkit = tmp_path / "env/bin/pip", tmp_path / "env/bin/rlkit"
-    run(pip, "install", "-c", clone / "constraints.txt", *tmp_path.glob("*.whl"), cwd=tmp_path)
+    offline = ["--no-index", "--find-links", "wheels"]  # as the teacher's guide has it
+    run(
+        pip,
+        "--isolated",
+        "install",
+        *offline,
+        "rlkit-tutorials",
+        cwd=tmp_path,
+        PIP_CONFIG_FILE=os.devnull,
+    )
     run(rlkit, "init", "course", "--exercises", cwd=tmp_path)
     run(rlkit, "run", "00", "10", cwd=tmp_path / "course")  # 10 reads the data folder
     assert "Not attempted" in (tmp_path / "course/build/html/00_start_here.html").read_text("utf-8")
