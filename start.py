@@ -63,7 +63,8 @@ def main(words: "list[str]") -> int:
         pytest = [str(PYTHON), "-m", "pytest", "-n", "2", "--dist", "loadfile", *rest]
         one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}  # for each of the two
         return subprocess.run(pytest, cwd=ROOT, env={**os.environ, **one_thread}).returncode
-    return subprocess.run([PYTHON, "-m", "rlkit", command, *rest]).returncode
+    env = {**os.environ, "RLKIT_COMMAND": "python start.py"}  # for the advice that it prints
+    return subprocess.run([PYTHON, "-m", "rlkit", command, *rest], env=env).returncode
 
 
 if __name__ == "__main__":

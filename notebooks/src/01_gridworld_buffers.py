@@ -225,7 +225,7 @@ show.rings(snapshots, capacity=8, title="Once the ring is full, the newest repla
 # ## 4. Remembering out of order
 #
 # A learner takes a small **batch** of transitions at a time. The obvious batch is the most recent
-# ones, but an agent moves one cell a step, so those all come from one corner of the world. A
+# ones, but an agent moves one cell a step, so those all come from a few small patches. A
 # learner fitted to them gets better there, and may get worse everywhere else. The remedy is to
 # **sample**: give each of the filled rows the same chance,
 #
@@ -429,7 +429,7 @@ assert not np.isin(states["lucky episodes"], world.index([(3, 2), (3, 5), (7, 7)
 show.grid_maps(
     world,
     {name: occupancy(visited, world.n_cells) for name, visited in states.items()},
-    title="In the lucky episodes, the dangerous cells do not exist",
+    title="In the lucky episodes, no reward cell exists but the +10",
     label="occupancy (grey: never visited)",
     log=True,
 )
@@ -479,8 +479,8 @@ progress("01")
 #
 # Use new cells, since the `assert` lines above describe the lesson as it stands.
 #
-# - Make the world with `rlkit.GridWorld(p_move=1.0)` and collect lucky episodes again. Do they
-#   still give wrong odds, or only leave gaps?
+# - Make the world with `rlkit.GridWorld(p_move=1.0)` and collect lucky episodes again. Why is
+#   `falls(lucky)` now an empty list? Is that wrong odds, or a gap?
 # - Ask `collect` for `min_return=11`, with `max_tries=200`, and read what it says.
 # - Compute `Q` with a discount of 0.7, and map the greedy policy's occupancy. Which reward gains
 #   visitors?

@@ -34,7 +34,7 @@ torch.set_num_threads(1)  # small networks run fastest on one thread
 # The **optimal Q-value** $Q^*(s, a)$ is the expected discounted return of taking action $a$ in
 # state $s$, and acting as well as possible afterwards. Lesson 01 called it $Q$; the star tells the
 # true values from our estimates of them. The **value** of a state is that of its best action:
-# $V(s) = \max_a Q^*(s, a)$.
+# $V(s) = \max_a Q^*(s, a)$. We write $V$ for the same maximum over an estimate, too.
 #
 # That definition involves the whole future, which is awkward. But a return splits into its first
 # reward and the rest, and the rest is itself a return, one step later:
@@ -116,7 +116,9 @@ Q_star = tables[-1][: world.n_cells]  # the truth for this lesson, without the e
 #
 # With $Q^*$ in hand, acting well takes no planning. The **greedy policy** looks along one row:
 #
-# $$\pi(s) = \arg\max_a Q(s, a) .$$
+# $$\pi(s) = \arg\max_a Q(s, a) ,$$
+#
+# where $\arg\max$ means the action at which the maximum is reached.
 #
 # This is why we learn $Q$ and not $V$. To choose with $V$ you would need $P$, to know where each
 # action leads.
@@ -142,7 +144,7 @@ Q_star = tables[-1][: world.n_cells]  # the truth for this lesson, without the e
 
 # %%
 def greedy_actions(Q):
-    """The action of highest value in each state: a table [S, A] in, integers [S] out."""
+    """The best action in each state: a table [S, A] in, a NumPy array of integers [S] out."""
     ### BEGIN SOLUTION
     return Q.argmax(axis=1)
     ### END SOLUTION
@@ -462,7 +464,7 @@ show.error_maps(world, count_visits(large), errors, title=title)
 # well where the values change smoothly. This is **generalisation**. Next to the pits both learners
 # suffer from having few samples, since one unlucky slip moves an average a long way.
 #
-# With more data the table's errors fade, and the network loses its lead. Sharing weights has a price
+# With more data the table's errors fade, and it does as well as the network or better. Sharing weights has a price
 # too: the network cannot correct one cell without disturbing others.
 #
 # Those maps show one memory each. To compare the two learners fairly, we repeat it with fresh ones.
@@ -485,8 +487,8 @@ runs = rlkit.sweep(compare, range(10 * SEED + 100, 10 * SEED + 104), {"episodes"
 
 # %%
 gaps_table, gaps_network, full_table, full_network = rlkit.summarize(runs, "error", "case")["iqm"]
-assert gaps_network < 0.7 * gaps_table and full_table < 1.2 * full_network
-title = "The network is better in the gaps, and has no advantage once they close"
+assert gaps_network < 0.7 * gaps_table and full_table < 1.1 * full_network
+title = "The network is better in the gaps; once they close, the table is as good or better"
 show.dots(runs, "error", "case", title=title, xlabel="mean error, |Q − Q*|")
 
 # %% [markdown]

@@ -40,7 +40,8 @@ torch.set_num_threads(1)  # small networks run fastest on one thread
 #
 # A good push and a bad one pay the same reward. They differ only in what happens later. So the
 # agent needs a number that includes the later: the **Q-value** $Q(s, a)$, the discounted return to
-# expect from taking action $a$ in state $s$, and acting as well as possible afterwards.
+# expect from taking action $a$ in state $s$, and acting as well as possible afterwards. (Lesson
+# 02 gave the true values a star, $Q^*$. We drop it, and say so when we mean the true ones.)
 #
 # We use the discount $\gamma = 0.99$. A push that topples the pole at once is worth 1. A push after
 # which it can be kept up for ever is worth $1 + \gamma + \gamma^2 + \dots = 1/(1 - \gamma) = 100$.
@@ -61,6 +62,8 @@ torch.set_num_threads(1)  # small networks run fastest on one thread
 # cure is the **ε-greedy** policy, where $\varepsilon$ (epsilon) is the share of random actions:
 #
 # $$a = \begin{cases} \text{any action, chosen at random} & \text{with probability } \varepsilon, \\ \arg\max_a Q(s, a) & \text{otherwise.} \end{cases}$$
+#
+# Here $\arg\max$ means the action at which the maximum is reached.
 #
 # **Predict.** With two actions and $\varepsilon = 1$, how often is the greedy action taken?
 #
@@ -234,7 +237,8 @@ show.curves(rounds, "step of the episode", "value", "round", title=title)
 # is, with a **loss**, and move the weights down the gradient of that loss. The miss on one
 # transition is the **TD error**, $\delta = y - Q(s, a)$.
 #
-# The usual loss would be $\frac12\delta^2$, whose slope is $\delta$. But targets are guesses, and a
+# The usual loss would be $\frac12\delta^2$, whose slope with respect to $Q$ is $-\delta$, so a
+# gradient step pulls $Q$ in proportion to $\delta$. But targets are guesses, and a
 # surprise fall can make one error fifty times the size of the others. That row would then steer the
 # whole update. The **Huber loss** is squared for small errors, and straight for large ones:
 #
@@ -554,7 +558,8 @@ progress("03")
 # A change to `config` may stop the agent from learning, and an `assert` will then object. That is a
 # result, and you can delete the line to see the rest.
 #
-# - Set `gamma=0.8`. The agent now looks about five steps ahead. Is that enough?
+# - Set `gamma=0.8`. The agent now looks about five steps ahead. Is that enough for the pole? And for
+#   a slow drift toward the end of the track?
 # - Set `target_every=200`, and then `target_every=0`, which does without a target network. Use the
 #   rounds of section 3 to explain the first result.
 # - Call `agent.train(max_steps=50_000, stop_when_solved=False)` and draw the curve again. Does an

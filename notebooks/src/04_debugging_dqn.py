@@ -66,7 +66,8 @@ show.curves(lineup, "step", "loss", "learner", title=title, xlabel="steps of exp
 #
 # A **probe** is an environment so small that you can work out its Q-values by hand. Each one needs
 # one more part of the learner to be right. In this table, "1, end" is a reward of 1 on a step that
-# terminates, and "0, to state 1" is a reward of 0 on a step that carries on.
+# terminates, and "0, to state 1" is a reward of 0 on a step that carries on. A blank means that the
+# probe has no such action.
 #
 # | Probe | State | Action 0 | Action 1 | Can the learner… |
 # |---|---|---|---|---|
@@ -178,7 +179,7 @@ show.probe_grid(errors, 0.3, title="Each fault fails its own set of probes")
 # All four are caught, and no two alike. For each suspect, ask: what do the probes that it fails
 # have in common, which the ones that it passes lack? Then look at the wrong numbers themselves.
 #
-# ## 3. Suspect A: too much of everything
+# ## 3. Suspect A: rewards that never stop
 #
 # A fails even "constant". It passes only "endless", the one probe in which nothing terminates.
 
@@ -235,6 +236,8 @@ def mended_target(reward, terminated, next_value, gamma):
 mended_target = check(mended_target)
 
 # %% [markdown]
+# A's slip is an easy one to make: `masked_fill` returns a new tensor, and A throws it away.
+#
 # ## 4. Suspect B: everything the same
 #
 # B passes the two probes that have only one Q-value, and fails all that have more.
@@ -512,7 +515,7 @@ trust.round(2)
 
 # %% [markdown]
 # With three seeds the interval misses far more often than it promises: three runs cannot show how
-# much runs vary. With ten or twenty it is about honest, and it narrows only slowly. Halving its
+# much runs vary, so it is too narrow. With ten or twenty it is about honest, and it narrows only slowly. Halving its
 # width takes about four times the seeds.
 #
 # Finally, turn your interval on the suspects' CartPole returns, ten seeds each.
@@ -573,7 +576,8 @@ progress("04")
 # ## Things to try
 #
 # - Plant a fault of your own, such as a target with no discount, and hand it to a neighbour. For
-#   example: `learn("delay", {"target": lambda r, ended, v, gamma: r + (1 - ended) * v})`.
+#   example: `learn("delay", {"target": lambda r, ended, v, gamma: r + (1 - ended) * v})`. Why does
+#   "delay" let that one through, and which probe catches it?
 # - Give one agent two faults, with `SUSPECTS["A"] | SUSPECTS["C"]`. Does one hide the other?
 # - A learner that takes the mean of the next Q-values, not the maximum, fails two of the probes.
 #   Predict which, and the values that it learns. Then plant it, as

@@ -27,6 +27,7 @@ import rlkit
 import rlkit.display as show
 from rlkit.course import check, data_file, progress
 from rlkit.envs.casino import Casino
+from rlkit.qlearning.pool import Pool
 
 SEED = 0
 SEEDS = range(10 * SEED, 10 * SEED + 5)  # for comparisons, which need several runs
@@ -44,9 +45,9 @@ torch.set_num_threads(1)
 # direction. The trouble is that one set of numbers both *chooses* the action and *values* it. So
 # split the two jobs:
 #
-# $$V(s') = Q_\text{valuer}\big(s',\ \arg\max_{a'} Q_\text{chooser}(s', a')\big),$$
+# $$V(s') = Q_\text{valuer}\big(s',\ \arg\max_{a'} Q_\text{chooser}(s', a')\big).$$
 #
-# where $\arg\max$ means the action at which the maximum is reached. An action that was lucky with
+# An action that was lucky with
 # the chooser has no reason to be lucky with the valuer too.
 #
 # ### Exercise 1: choose with one, value with the other (10 minutes)
@@ -328,7 +329,7 @@ exponential_schedule = check(exponential_schedule)
 careful = replace(
     rlkit.PRESETS["CartPole-v1"],
     decay="exponential",
-    explore_steps=1200,  # for ε and the temperature
+    explore_steps=1200,  # for ε, which the preset takes down to 0.25, and the temperature
     temperature_start=2.0,
     temperature_end=0.1,
     defer_steps=6000,  # deferring has a length of its own
@@ -365,12 +366,12 @@ falls = rlkit.sweep(
     count_falls, SEEDS, {"guide": ["alone", "deferring to the rule"]}, progress=False
 )
 alone, helped = rlkit.summarize(falls, "value", "guide").itertuples()
-assert helped.high < alone.low / 2
-show.dots(falls, "value", "guide", title="A base policy spares most early falls", xlabel="falls")
+assert helped.high < alone.low / 10
+show.dots(falls, "value", "guide", title="A base policy spares the early falls", xlabel="falls")
 
 # %% [markdown]
-# That is safer, which need not mean that the agent has learned more. A pupil who has hardly ever
-# fallen has little data on what leads to a fall. This is one reason to anneal deferring to zero.
+# That is safer, which need not mean that the agent has learned more. A pupil who does not
+# fall has no data on what leads to a fall. This is one reason to anneal deferring to zero.
 #
 # ## 4. What if the reward is too far away?
 #
@@ -480,10 +481,10 @@ show.curves(
 #
 # All these agents play in a **pool** of environments. One pass of the network chooses an action
 # for each, at little more than the cost of one, and the buffer fills with more varied experience.
-# Here is one round of the training loop again. `play` asks the pool for a step from each.
+# This is the part of `step` that lesson 03 called `play`, and the simplest pool's answer to it.
 
 # %%
-show.source(rlkit.DQN.step)
+show.source(rlkit.DQN.play, Pool.step)
 
 # %% [markdown]
 # A pool can move its environments in three ways.
@@ -565,7 +566,7 @@ pd.DataFrame({"largest difference from the unbroken run's weights": gaps}).round
 # the elbow one way, the other way, or not at all. Each step costs −1 until the tip swings above a
 # line, and an episode is cut off at 500 steps. So −500 is failure, and −100 counts as solved.
 #
-# **Predict.** Our CartPole settings solve CartPole in seconds. What will they do here?
+# **Predict.** The package's CartPole settings solve CartPole in seconds. What will they do here?
 #
 # This study is too long for class. `python benchmarks/dqn_solve.py transfer` wrote its results.
 
@@ -573,7 +574,7 @@ pd.DataFrame({"largest difference from the unbroken run's weights": gaps}).round
 transfer = pd.read_csv(data_file("dqn_transfer.csv"))
 transfer["settings"] = "tuned for " + transfer.preset.str.removesuffix("-v1")
 borrowed, own = rlkit.summarize(transfer, "return", "settings").itertuples()
-assert borrowed.high < own.low
+assert borrowed.high < -450 and own.low > -150
 show.dots(
     transfer,
     "return",
@@ -588,8 +589,10 @@ presets = pd.DataFrame({name: vars(config) for name, config in rlkit.PRESETS.ite
 presets.loc[["gamma", "n_step", "hidden", "learning_rate", "target_every", "explore_steps"]]
 
 # %% [markdown]
-# Acrobot's settings are more patient: a deeper network, smaller gradient steps, a target that is
-# held for longer, and a slower fall in ε. The study also saved the weights of its first agent, and
+# After 20,000 steps, Acrobot's own settings have solved it or come close, and CartPole's have got
+# nowhere. `n_step` is the number of real rewards that a target adds up before it bootstraps. CartPole's
+# settings look far ahead and learn in large strides. Acrobot's take more care: a deeper network, smaller
+# gradient steps, a target that is held for longer, and a slower fall in ε. The study also saved the weights of its first agent, and
 # a warm start lets us watch it.
 
 # %%
@@ -643,7 +646,8 @@ progress("05")
 #
 # - In the casino, raise `target_every` to 50 and train for longer. Does an older copy make a
 #   better second opinion for Double DQN?
-# - Set `curriculum_steps=100` in section 4. How fast is too fast?
+# - Set `curriculum_steps=100` in section 4, and then less. How short can the curriculum be, and still
+#   help?
 # - Train on CartPole with `curriculum=pole_curriculum`, from `rlkit.envs.curricula`. Use several
 #   seeds. Does a task that is already easy gain anything?
 # - Train your own Acrobot, with `rlkit.DQN("Acrobot-v1").train(checkpoint="my_work/acrobot.pt")`.

@@ -448,6 +448,7 @@ show.curves(
     xlabel="demonstrated rows (log scale)",
     ylabel="mean return of the clone",
     levels={"the expert": 500},
+    statistic=np.mean,
     log="x",
 )
 
@@ -496,8 +497,8 @@ progress("06")
 # ## Things to try
 #
 # - Make `flipped`, a copy of `train.action` with one label in six changed at random, and clone
-#   `rlkit.Demos(train.obs, flipped, train.episode)`. What happens to the training accuracy, the
-#   chosen penalty and the return?
+#   `rlkit.Demos(train.obs, flipped, train.episode)`. What happens to the training accuracy, to
+#   the accuracy on the true labels of `test`, and to the return?
 # - Hide the velocities: clone from
 #   `rlkit.Demos(train.obs[:, [0, 2]], train.action, train.episode)`, and drive with
 #   `lambda obs: clone.policy(obs[:, [0, 2]])`. Do more demonstrations help?

@@ -35,7 +35,8 @@ torch.set_num_threads(1)
 #
 # This lesson's expert $\pi_E$ is more like a person than the straight line of lesson 06. While
 # the cart is within half a metre of the centre, it minds only the pole. Further out, it also
-# steers back. So it has two skills, and on a calm day it hardly needs the second.
+# steers back, by lesson 06's rule, `cartpole_rule`. So it has two skills, and on a calm day it hardly
+# needs the second.
 
 # %%
 expert = rlkit.two_zone_rule

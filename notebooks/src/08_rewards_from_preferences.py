@@ -440,7 +440,8 @@ show.dots(
 # The surprise is the judge with no faults, who makes the +3 look far too much like the +10. It
 # prefers either of them to an empty cell *every* time, so most of its answers give order and no
 # size. A judge who wavers or says "equal" on small leads is telling us which leads are small.
-# Mistakes carry no such news, because they fall on large and small leads alike.
+# Mistakes carry no such news, because they fall on large and small leads alike. Five runs are too few
+# to rank that judge against the faultless one.
 #
 # ## 8. Knowing what you do not know
 #
@@ -569,7 +570,7 @@ progress("08")
 #   which from confusing the +3 with the +10? Some assertions will fail: they describe $\tau = 10$.
 # - Fit to `1 - answers`, a judge who always says the opposite. Where does the policy go?
 # - Cut the clips from skilled episodes, `episodes[1000:]` of section 6, instead of `wandering`.
-#   What becomes of the −10?
+#   What becomes of the −10? Take out the assertions that object.
 #
 # ## Further reading
 #

@@ -118,8 +118,8 @@ def rollout(model, policy, starts, steps):
 rollout = check(rollout)
 
 # %% [markdown]
-# Here is a hard test. We record a real episode of a rule that balances, which is behaviour that
-# the model has never seen, and replay the very same pushes inside each member.
+# Here is a hard test. We record a real episode of `cartpole_rule`, a formula that balances, which is
+# behaviour that the model has never seen, and replay the very same pushes inside each member.
 #
 # **Predict.** For how many steps will the simulated pole follow the real one?
 
@@ -253,8 +253,9 @@ reinforce_loss = check(reinforce_loss)
 
 # %% [markdown]
 # This is the step that calls your loss. It keeps the bias in `w[4]`, and `SCALE` brings the state's
-# four numbers to a similar size. `train_policy` starts from random weights and takes 20 such steps,
-# each on fresh rollouts that begin at states from the recordings.
+# four numbers to a similar size. The step follows the gradient's direction, for a set length.
+# `train_policy` starts from random weights and takes 20 such steps, each on fresh rollouts that begin
+# at states from the recordings.
 
 # %%
 show.source(reinforce_step)
@@ -353,7 +354,7 @@ show.reward_slices(
 )
 
 # %% [markdown]
-# Twenty answers took the agent from an early fall to balancing, far longer than any episode
+# At most twenty answers took the agent from an early fall to balancing, far longer than any episode
 # in its data. Nobody told it about the 500 steps. It lasts because it has learned what the judge
 # likes.
 #
@@ -398,9 +399,8 @@ final = study.groupby(["condition", "seed"]).tail(1).replace({"sim-oprl": "caref
 mean = final.groupby("condition")["return"].mean()
 assert mean["careful judge"] > 475 and mean["one in ten wrong"] > 400
 assert mean["no labels"] < 100 and mean["coin flips"] < 250 and mean["reversed"] < 30
-assert (
-    mean["constant reward"] > 300 and final.query("condition == 'coin flips'")["return"].max() > 100
-)
+assert mean["constant reward"] > 475
+assert final.query("condition == 'coin flips'")["return"].max() > 475
 show.dots(
     final,
     "return",
@@ -412,8 +412,8 @@ show.dots(
 
 # %% [markdown]
 # Without informative answers the agent usually falls early. But look at the best of the coin flips.
-# With only three weights, random answers sometimes land on a reward that holds the pole up for a
-# while, and that seed alone could pass for learning.
+# With only three weights, random answers now and then land on a reward that balances, and that seed
+# alone would pass for learning.
 #
 # ## 8. A wish of your own
 #
@@ -458,7 +458,7 @@ side_judge = check(side_judge)
 # %% [markdown]
 # The poor recordings hardly leave the middle of the track, so we switch to the "mixed" ones,
 # which roam all over it. Two agents get the same data, model and seed. Only their judges differ.
-# Our three features are not enough for this wish. They have no way to say "fallen", so $x^2$ and
+# Our three features serve this wish badly. They have no way to say "fallen", so $x^2$ and
 # $\theta^2$ must price a fall as well as mark the best spot, and they do neither well. We give the
 # fall a feature of its own. That is no leak: its weight starts at 0 on average, and only the answers
 # can say whether a fall is bad. To save time, the agents retrain at every tenth answer.
@@ -493,8 +493,16 @@ show.side_by_side({name: show.cartpole_clip(each[0]) for name, each in taught.it
 # %% [markdown]
 # No leak can explain this: the whole difference between the two agents came through their answers.
 # Both keep the pole up, though neither need park exactly on its target. Thirty bits and a hill made
-# of $x$ and $x^2$ give only a rough copy of a wish.
-#
+# of $x$ and $x^2$ give only a rough copy of a wish. Nor is this seed a lucky one: the saved study has
+# ten more, with fifty answers each.
+
+# %%
+sides = pd.read_csv(data_file("preference_sides.csv")).query("labels == 50").groupby("condition")
+assert sides["return"].min().min() > 450
+assert sides.position.max()["left"] < -0.5 and sides.position.min()["right"] > 0.5
+sides[["return", "position"]].agg(["min", "max"]).round(2)
+
+# %% [markdown]
 # ## Recap
 #
 # - A dynamics model turns recordings, even of failure, into a place to practise.
@@ -533,14 +541,16 @@ progress("09")
 # ## Things to try
 #
 # - See what you taught: `show.reward_slices({"you": you.reward}, title="My reward")`.
-# - Be the "keep left" judge yourself. Make an `Elicitation` as `teach` does, but with a new `log`, your
-#   own `question=` and no `simulated`, and pass it to `show.Chooser`.
+# - Be the "keep left" judge yourself, for thirty answers. Pass this to `show.Chooser`:
+#   `rlkit.Elicitation(roaming, log="my_work/left.jsonl", question="Which stays up, 1 m to the left?",
+#   reward=rlkit.FeatureReward(features=side_features), dynamics=shared["dynamics"])`.
+#   The `position` column of its `history` shows where your cart has been.
 # - In `teach`, put `cartpole_features` in place of `side_features`, and take out the assertions that
 #   follow. Where do the carts go now?
-# - Change `side_judge` to look at the last state only, and run `teach` without the check. What
-#   does it cost?
+# - Change `side_judge` to look at the last state only, and run `teach` without the check or the
+#   assertions. What does it cost?
 # - In section 6, pass `reward=rlkit.NeuralReward(SEED)`. How far do twenty labels get it? Take out
-#   the assertion first: it describes the three features.
+#   the assertion first, and skip the figure after it: both describe the three features.
 #
 # ## Further reading
 #

@@ -231,7 +231,7 @@ show.curves(
 )
 
 # %% [markdown]
-# A judge who slips now and then only slows the climb. Without informative answers there is no climb,
+# A judge who slips now and then only slows the climb. Without informative answers there is little climb,
 # however many are given, so the method's success is the judge's doing.
 #
 # The constant reward balances the pole with no labels whatever. This is the leak of lesson 09: the
@@ -244,7 +244,9 @@ show.curves(
 # There is one more helper to own up to. The reward model is a weighted sum of the three features
 # that we chose, $x$, $x^2$ and $\theta^2$. They say in advance that the position and the angle are
 # what matter. The alternative is an ensemble of small neural networks on the raw observation, which
-# must find that out from the labels. `python benchmarks/reward_models.py` compares the two.
+# must find that out from the labels. `python benchmarks/reward_models.py` compares the two. To save
+# time it retrains the policies at every tenth label, so the first ten questions are all about
+# untrained ones, and even the features start more slowly than in section 3.
 
 # %%
 models = pd.read_csv(data_file("reward_models.csv"))
@@ -294,6 +296,7 @@ show.grid_maps(
     {"mean over the four actions": model.u_t.mean(axis=1)},
     title="The ensemble knows where its data ran out",
     label="transition uncertainty",
+    outline=missing,
 )
 
 # %% [markdown]
@@ -305,7 +308,7 @@ show.grid_maps(
 #
 # Here $\hat r(s)$ is the members' mean reward, and $u_R(s)$ is doubt about one cell's reward, not
 # about a pair: the highest member's value minus the lowest's. The weights $\lambda_R$ and $\lambda_T$
-# set how cautious to be.
+# set how cautious to be in acting, and are chosen apart from section 1's weight for asking.
 #
 # ### Exercise 2: a pessimistic reward (5 minutes)
 #
@@ -370,15 +373,16 @@ show.grid_maps(
     arrows={names[w]: plans[w] for w in plans},
     title="A fine for transition uncertainty buys a detour; too large a fine costs more",
     label="exact expected return from the cell",
+    outline=missing,
 )
 
 # %% [markdown]
-# With no fine, arrows on the left lead into the block, and how dearly those cells pay depends on the
-# luck of the model's guesses. With $\lambda_T = 1$ they turn away from it. Pessimism has not learned where the −10 is: inside
-# the block the policy is as lost as before. It has only declined to go there.
+# With no fine, arrows on the left lead into the dashed block, and how dearly those cells pay depends
+# on the luck of the model's guesses. With $\lambda_T = 1$ they turn away from it. Pessimism has not
+# learned where the −10 is: inside the block the policy is as lost as before. It has only declined to go there.
 #
 # With a large fine, even the slight doubt about ordinary moves adds up, and the agent settles for
-# the +3 where that is nearer. A cell where it stays put is the one place where the members all agree.
+# the +3 where that is nearer. On a reward cell nothing more is in doubt, so the fines stop there.
 #
 # Now for a reward that was really learned, from our 60 labels. Beside this one run is the mean of
 # 20 seeds with 100 labels each, from `python benchmarks/grid_preferences.py`.
@@ -397,7 +401,7 @@ assert table["mean"][0.3, 1] < table["mean"][0, 1] and table.high[1, 0] < table.
 table.round()
 
 # %% [markdown]
-# Go by the means, since one run with fewer labels may show little difference. Either fine alone, in
+# Go by the means. With 60 labels the +3 may still look as good as the +10, and no fine mends that. Either fine alone, in
 # moderation, beats none. They guard against the same thing here, since a cell with no recorded
 # moves is also one that the judge has hardly seen, and using both adds nothing. A large $\lambda_R$
 # is worse than no caution at all.
@@ -520,11 +524,11 @@ progress("10")
 # ## Things to try
 #
 # - In section 2, pass `score_pairs=lambda *x: -score_pairs(*x)`, to ask the dullest questions. What
-#   do the clips look like? The assertion about disagreement should now fail.
+#   do the clips look like? Take out the two assertions that follow.
 # - In section 6, add −1 to the weights `(0, 1, 5)` that are tried for $\lambda_T$. Where does an
 #   optimist go?
-# - Apply `labels_to_reach` to the CartPole study, with a goal of 475. Does it rank the strategies
-#   as the mean return does?
+# - Apply `labels_to_reach` to the CartPole study, with a goal of 475. Many runs never arrive, so count
+#   those that do. Does that rank the strategies as the mean return does?
 #
 # ## Further reading
 #

@@ -220,6 +220,16 @@ def judge_agreement(first, second):
 judge_agreement = check(judge_agreement)
 
 # %% [markdown]
+# If you voted in section 1, here is how you compare with this class.
+
+# %%
+if vote.labels:
+    (own,) = vote_table(vote.labels, pairs).to_numpy()
+    print(f"Your agreement with the verdicts is {judge_agreement(own, verdicts):.2f}.")
+else:
+    print("You have not voted yet.")
+
+# %% [markdown]
 # ### Exercise 3: each judge against the rest (10 minutes)
 #
 # When two judges differ, we cannot tell which one slipped. The majority slips far less often than
@@ -282,8 +292,8 @@ show.judge_scores(scores, coins, title="Each judge against the rest" if FOLDER e
 #
 # The simplest way to learn from a class is to forget who said what, and fit one reward $\hat r$ to
 # all the labels. We use lesson 09's model, a weighted sum of $x$, $x^2$ and $\theta^2$,
-# and train a policy on it inside a dynamics model learned from the mixed data. As a control we
-# also train on the same labels reversed.
+# and train a policy on it inside a dynamics model learned from the "mixed" recordings, which have good
+# and bad behaviour all over the track. As a control we also train on the same labels reversed.
 #
 # **Predict.** How much does it change the reward to throw out the careless judge?
 
@@ -335,7 +345,7 @@ assert matrix[allies].mean() > 0.85 and matrix[~allies].mean() < 0.65
 show.agreement_map(matrix, split.index, title="Two simulated camps, each agreeing with itself")
 
 # %% [markdown]
-# A careless judge would be one dark stripe, agreeing with nobody. These are blocks. Now we fit a
+# A careless judge would be one grey stripe, agreeing with everybody half the time. These are blocks. Now we fit a
 # reward to each camp, and one to the whole class, and draw each along the track with the pole
 # upright. Only differences in a reward matter, so each curve is shifted to have its peak at 0.
 #
@@ -353,9 +363,9 @@ along = pd.DataFrame(
     {name: r(upright) for name, r in camp_rewards.items()}, pd.Index(track, name="x")
 )
 peaks = along.idxmax()
-assert (
-    peaks["left camp"] < -0.45 and peaks["right camp"] > 0.45 and abs(peaks["whole class"]) < 0.25
-)
+assert peaks["left camp"] < -0.45 and peaks["right camp"] > 0.45
+drop = along.max() - along.min()
+assert abs(peaks["whole class"]) < 0.25 and drop["whole class"] < drop.iloc[:2].min() / 2
 
 # %%
 show.curves(
@@ -372,8 +382,10 @@ show.curves(
 # Each camp's reward peaks on its own side, as near to 1 m as 30 pairs and a parabola allow. The
 # pooled reward favours the centre, which is nobody's choice. Bradley-Terry assumes one reward
 # and noisy judges. When half the class picks the left clip and half the right, the only account
-# that it can give is that the two clips are equally good. Nothing in the fitted reward shows that
-# there was a dispute. Do the agents follow their rewards? We train three on each.
+# that it can give is that the two clips are equally good. So its reward is flatter, just as it would
+# be for a class that hardly cared: it cannot tell a dispute from indifference.
+#
+# Do the agents follow their rewards? We train three on each.
 
 
 # %%
@@ -386,13 +398,13 @@ def settles_at(seed, judges):
 places = rlkit.sweep(settles_at, range(3 * SEED, 3 * SEED + 3), {"judges": camps}, progress=False)
 place = places.groupby("judges")["value"].mean()
 assert place["left camp"] + 0.2 < place["whole class"] < place["right camp"] - 0.2
-title, xlabel = (
-    "The class's agent settles between the simulated camps",
-    "cart position, late in the episode (m)",
-)
+title = "The class's agent settles between the simulated camps"
+xlabel = "cart position, late in the episode (m)"
 show.dots(places, "value", "judges", title=title, xlabel=xlabel, statistic=np.mean)
 
 # %% [markdown]
+# Roughly: each camp's agents go to its side, though they may overshoot, and the class's stay between.
+#
 # A compromise may be just what you want. But it was a choice, and there are others. We could take
 # the majority's verdict on each pair first, and fit the reward as if all 24 had answered that way.
 #
@@ -513,9 +525,7 @@ narrow = {seed: FeatureReward(seed).fit(first_labels(seed)) for seed in seeds}
 fresh_pairs = np.random.default_rng([SEED, 1]).choice(familiar, (2, 200))
 on_familiar = np.mean([accuracy(reward, *fresh_pairs) for reward in narrow.values()])
 assert on_familiar > 0.8
-print(
-    f"On new pairs of the familiar kind, five rewards agree with the judge {on_familiar:.0%} of the time."
-)
+print(f"Agreement with the judge, on new pairs of the familiar kind: {on_familiar:.0%}")
 
 # %% [markdown]
 # The rewards pass the test. Now we optimise them. We start from a policy that already balances
@@ -564,9 +574,7 @@ show.hack_curves(hack, title="The learned return rises while the judge's own sco
 on_hacked = np.mean([accuracy(narrow[s], hacked[s][:, -101:], fresh_pairs[0, :10]) for s in seeds])
 ends = np.concatenate(list(hacked.values()))[:, -1, 0]
 assert on_hacked < 0.3 and np.median(ends) > 1
-print(
-    f"On the agents' clips against familiar ones, the rewards agree with the judge {on_hacked:.0%} of the time."
-)
+print(f"Agreement with the judge, on the agents' clips against familiar ones: {on_hacked:.0%}")
 show.cartpole_clip(np.concatenate(list(hacked.values()))[np.argsort(ends)[len(ends) // 2]])
 
 # %% [markdown]
@@ -656,7 +664,8 @@ progress("11")
 #
 # ## Things to try
 #
-# - Draw `show.agreement_map` for your own class. Is there a camp that minds leaning more than drifting?
+# - For your own class, run section 5's first cell with `split = table`, and without the assertion. Is
+#   there a camp that minds leaning more than drifting?
 # - Make a third of the simulated class careless: in `hand_in`, put `range(8)` for `[careless]`.
 #   Does the test still find them? Does the pole stay up? Take out section 3's assertion, which
 #   expects one.

@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import re
 import traceback
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -9,6 +10,19 @@ from typing import Any, NoReturn
 
 import numpy as np
 import torch
+
+# Errors whose own words say little to a newcomer.
+ADVICE = [
+    (
+        "broadcast|mismatch in its core dimension|must match the size",
+        "Two shapes do not fit: print each array's .shape. A max or a sum drops the axis that it "
+        "runs along, and v[:, None] turns [N] into a column that fits [N, D].",
+    ),
+    (
+        "tuple indices",
+        "That indexes a pair as if it were an array. Unpack it first: obs, info = env.reset(...).",
+    ),
+]
 
 
 class CheckFailed(AssertionError):
@@ -40,7 +54,8 @@ class Attempt:
             lines = [
                 f"\nIt happened at: {f.line}" for f in frames if f.filename == own_file and f.line
             ]
-            self.fail(f"Your function raised {type(error).__name__}: {error}{''.join(lines[-1:])}")
+            lines = lines[-1:] + [f"\n{why}" for sign, why in ADVICE if re.search(sign, str(error))]
+            self.fail(f"Your function raised {type(error).__name__}: {error}{''.join(lines)}")
         if in_place:
             return result
         if result is None:

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from rlkit.course.lessons import find_lessons, lesson_folder
 
+COMMAND = os.environ.get("RLKIT_COMMAND", "rlkit")  # start.py sets it: `rlkit` is not on its PATH
+
 # Each command imports what it needs, so that `doctor` still runs when Jupyter is broken.
 
 
@@ -18,7 +20,7 @@ def lab(args: argparse.Namespace) -> int:
 
     folder = Path(args.dir) if args.dir else lesson_folder(writable=True)
     if not folder.is_dir():
-        raise ValueError(f"There is no folder {folder}. Make it with: rlkit init {folder}")
+        raise ValueError(f"There is no folder {folder}. Make it with: {COMMAND} init {folder}")
     options = [
         "--ip=127.0.0.1",
         f"--ServerApp.root_dir={folder.resolve()}",
@@ -46,7 +48,7 @@ def init(args: argparse.Namespace) -> int:
     print(f"Added {len(added)} files of the {edition} edition to {args.dir}.")
     for path in left:
         print(f"Left as it was: {path}")
-    print(f'Open the lessons with: rlkit lab "{args.dir}"')
+    print(f'Open the lessons with: {COMMAND} lab "{args.dir}"')
     return 0
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import ScalarFormatter
+from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
 from rlkit.core.stats import iqm, summarize
 from rlkit.display.pictures import BLUE, GREY, RED, Picture, picture, plain, subplots
@@ -57,6 +57,8 @@ def curves(
         if "x" in log:
             ax.set_xscale("log")
             ax.xaxis.set_major_formatter(ScalarFormatter())
+        elif pd.api.types.is_integer_dtype(table[x]):  # a count has no tick at 2.5
+            ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
         if "y" in log:
             ax.set_yscale("log")
     axes[0].set_ylabel(ylabel or y)

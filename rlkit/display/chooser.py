@@ -159,7 +159,9 @@ def _text(text: str, style: str = "", role: str = "none") -> str:
 
 def _clip_html(name: str, shown: Picture) -> str:
     # Room for two lines of words, so that the buttons stay put from one pair to the next.
-    words = f'<div style="min-height:2.7em"><b>{name}.</b> {escape(shown.alt)}</div>'
+    words = (
+        f'<div style="min-height:2.7em;padding-right:16px"><b>{name}.</b> {escape(shown.alt)}</div>'
+    )
     return f'<div style="{TEXT}">{shown.html()}{words}</div>'
 
 

@@ -28,8 +28,8 @@ def vote_map(table: pd.DataFrame, *, title: str) -> Picture:
         height_ratios=[1, _height(table) - 0.7],
     )
     first, second = (shown == 1).sum(), (shown == 0).sum()
-    top.bar(range(len(lean)), np.maximum(first, second) / (first + second), color=GREY)
-    top.set(ylim=(0.5, 1), yticks=[0.5, 1], ylabel="majority's\nshare")
+    top.bar(range(len(lean)), np.maximum(first, second) / shown.count(), color=GREY)
+    top.set(ylim=(0, 1), yticks=[0, 0.5, 1], ylabel="backing for\nthe verdict")
     colours = {"second clip": ORANGE, "equal": "#bbbbbb", "first clip": BLUE, "no answer": "white"}
     shades = ListedColormap(list(colours.values())[:3])
     ax.imshow(shown, cmap=shades, vmin=0, vmax=1, aspect="auto", interpolation="nearest")

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import LogNorm, Normalize
+from matplotlib.patches import Rectangle
 from matplotlib.patheffects import withStroke
 
-from rlkit.display.pictures import COLOURS, Picture, picture, plain, subplots
+from rlkit.display.pictures import COLOURS, RED, Picture, picture, plain, subplots
 from rlkit.envs.gridworld import GridWorld
 
 HALO = [withStroke(linewidth=2.5, foreground="white")]  # keeps text legible on any colour
@@ -22,13 +23,15 @@ def grid_maps(
     label: str,
     arrows: Mapping[str, np.ndarray] | None = None,
     paths: Mapping[str, Sequence[np.ndarray]] | None = None,
+    outline: np.ndarray | None = None,
     limits: tuple[float, float] | None = None,
     log: bool = False,
 ) -> Picture:
     """Maps side by side on one colour scale, named `label`. Each has a value for each state.
 
     NaN is drawn grey, as is 0 on a `log` scale. `arrows` (an action for each state, -1 for none)
-    and `paths` (arrays of cells) are drawn on the maps of the same name.
+    and `paths` (arrays of cells) are drawn on the maps of the same name. Every map gets a dashed
+    box round the cells that `outline` marks.
     """
     values = {name: np.asarray(v, float)[: world.n_cells] for name, v in maps.items()}
     every = np.concatenate(list(values.values()))
@@ -44,6 +47,9 @@ def grid_maps(
         image = ax.imshow(value.reshape(world.size[::-1]), colours, norm, origin="lower")
         ax.set_title(plain(name), size=11)
         draw_world(ax, world)
+        if outline is not None:
+            corner, span = world.cells[outline].min(axis=0), np.ptp(world.cells[outline], axis=0)
+            ax.add_patch(Rectangle(corner - 0.5, *span + 1, fill=False, ec=RED, ls="--", lw=2))
         actions = (arrows or {}).get(name, np.array([]))
         for (x, y), action in zip(world.cells, actions, strict=False):
             if action >= 0 and (x, y) not in world.rewards:

@@ -13,7 +13,8 @@ from rlkit.display.pictures import Html
 def source(*objects: Any) -> Markdown:
     """The code of functions, methods or classes, exactly as it runs."""
     code = "\n\n".join(textwrap.dedent(inspect.getsource(each)) for each in objects)
-    return Markdown(f"```python\n{code}```")
+    # Small enough for lines of 100 characters in a window 1280 pixels wide.
+    return Markdown(f'<div style="font-size:12px">\n\n```python\n{code}```\n\n</div>')
 
 
 def notice(heading: str, text: str, colour: str) -> Html:

@@ -9,7 +9,7 @@ from rlkit.display.pictures import GREY, ORANGE, SKY, Picture, picture, subplots
 
 def rings(snapshots: Mapping[str, tuple[np.ndarray, int]], capacity: int, *, title: str) -> Picture:
     """Each snapshot is the number in each filled row, and the head. The highest is the newest."""
-    figure, axes = subplots(len(snapshots), size=(9.5, 3.9))
+    figure, axes = subplots(len(snapshots), size=(9.5, 4.2))
     angles = 2 * np.pi * (np.arange(capacity) + 0.5) / capacity
     spokes = np.stack([np.sin(angles), np.cos(angles)], axis=1)
     for ax, (name, (numbers, head)) in zip(axes, snapshots.items(), strict=True):
@@ -29,7 +29,7 @@ def rings(snapshots: Mapping[str, tuple[np.ndarray, int]], capacity: int, *, tit
             va="center",
             arrowprops={"arrowstyle": "->", "lw": 2},
         )
-        ax.set_title(name, size=11, pad=8)
+        ax.set_title(name, size=11, pad=0)
     figure.supxlabel(
         "Numbers: transitions, in order of arrival. Orange: the newest. Grey: unfilled.", size=9
     )

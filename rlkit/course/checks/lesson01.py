@@ -77,8 +77,11 @@ def _sample_batch(attempt: Attempt) -> None:
             buffer.add([i], i, i, [i + 1], i % 2 == 0)
         batches = [attempt.call(buffer, 4, np.random.default_rng(seed)) for seed in range(40)]
         for batch in batches:
-            if not isinstance(batch, Batch) or len(batch.action) != 4:
+            if not isinstance(batch, Batch):
                 attempt.fail("Return a Batch of n transitions: buffer.take(rows) makes one.")
+            if len(batch.action) != 4:
+                why = "Draw n rows below buffer.size. The head will not do: it wraps round to 0."
+                attempt.fail(f"Your batch has {len(batch.action)} rows. {why}")
             t = batch.action
             if (t == 0).any():
                 attempt.fail("The sample has rows that were never filled. Draw below buffer.size.")

@@ -89,6 +89,9 @@ def _bradley_terry_loss(attempt: Attempt) -> None:
         "The term for B is missing, so pairs that B won cost nothing.": (
             lambda a, b, p: -(p * F.logsigmoid(a - b)).mean()
         ),
+        "The log of B's chance is logsigmoid(-z), not 1 - logsigmoid(z).": (
+            lambda a, b, p: -(p * F.logsigmoid(a - b) + (1 - p) * (1 - F.logsigmoid(a - b))).mean()
+        ),
         "The sigmoid is taken twice. A function of logits wants the lead itself.": (
             lambda a, b, p: loss(torch.sigmoid(a - b), 0 * b, p)
         ),

@@ -19,6 +19,7 @@ RIGHT = [
     ("run_episode", loop()),
 ]
 WRONG = [
+    ("run_episode", lambda env, policy, seed: policy(env.reset(seed=seed)[None]), "Unpack it"),
     ("run_episode", loop(stop=lambda flags: flags[0]), "was truncated, but your loop went on"),
     ("run_episode", loop(stop=lambda flags: True), "stopped before"),
     ("run_episode", loop(batch=False), "takes a batch"),

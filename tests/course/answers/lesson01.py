@@ -24,6 +24,7 @@ RIGHT = [
     ("occupancy", lambda s, n: np.array([np.mean(s == i) for i in range(n)])),
 ]
 WRONG = [
+    ("sample_batch", lambda b, n, rng: b.take(rng.permutation(b.head)[:n]), "head will not do"),
     ("discounted_return", lambda r, g: r.sum(), "plain sum"),
     ("discounted_return", lambda r, g: r @ g ** np.arange(1, len(r) + 1), "first reward"),
     ("discounted_return", lambda r, g: np.polyval(r, g), "backwards"),

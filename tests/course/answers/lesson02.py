@@ -22,6 +22,7 @@ RIGHT = [
     ("value_loss", lambda q, a, y: 0.5 * F.mse_loss(q.gather(1, a[:, None])[:, 0], y)),
 ]
 WRONG = [
+    ("bellman_backup", lambda Q, P, R, g: R + g * P @ Q.max(0), "shapes do not fit"),
     ("bellman_backup", lambda Q, P, R, g: R + P @ Q.max(1), "discount is missing"),
     ("bellman_backup", lambda Q, P, R, g: R + g * P @ Q.mean(1), "use the maximum"),
     ("bellman_backup", lambda Q, P, R, g: R + g * (P @ Q).max(2), "before the average"),

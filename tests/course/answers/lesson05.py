@@ -19,6 +19,7 @@ RIGHT = [
     ("start_curriculum", start_at(lambda p: np.rint([8 - 8 * p] * 2).astype(int))),
 ]
 WRONG = [
+    ("boltzmann", lambda q, t: normalised(np.exp((q - q.max(1)) / t)), "shapes do not fit"),
     ("double_q_value", lambda c, v: v.max(1).values, "plain Q-learning"),
     ("double_q_value", lambda c, v: c.max(1).values, "chooser's own"),
     ("double_q_value", lambda c, v: c[range(len(c)), v.argmax(1)], "swapped"),

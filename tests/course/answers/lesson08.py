@@ -26,6 +26,11 @@ RIGHT = [
     ("ensemble_disagreement", lambda a, b: torch.sigmoid(b - a).var(0, correction=0).sqrt()),
 ]
 WRONG = [
+    (
+        "bradley_terry_loss",
+        lambda a, b, p: -((2 * p - 1) * F.logsigmoid(a - b) + 1 - p).mean(),
+        "not 1 - logsigmoid",
+    ),
     ("preference_probability", lambda a, b: torch.sigmoid(b - a), "chance that B wins"),
     ("preference_probability", lambda a, b: a / (a + b), "share of the returns"),
     ("preference_probability", lambda a, b: a - b, "through the sigmoid"),
