@@ -14,7 +14,7 @@ def source(*objects: Any) -> Markdown:
     """The code of functions, methods or classes, exactly as it runs."""
     code = "\n\n".join(textwrap.dedent(inspect.getsource(each)) for each in objects)
     # Small enough for lines of 100 characters in a window 1280 pixels wide.
-    return Markdown(f'<div style="font-size:12px">\n\n```python\n{code}```\n\n</div>')
+    return Markdown(f'<div style="font-size:86%">\n\n```python\n{code}```\n\n</div>')
 
 
 def notice(heading: str, text: str, colour: str) -> Html:
