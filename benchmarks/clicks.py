@@ -38,7 +38,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         rows = [row for seed in SEEDS for row in clicks(seed, Path(scratch))]
     kinds = pd.DataFrame(rows).groupby("click")
-    table = kinds.agg(["median", "max"]).assign(clicks=kinds.size(), target=pd.Series(TARGETS))
+    table = kinds.agg(["median", "max"])
+    table["clicks", ""], table["target", ""] = kinds.size(), pd.Series(TARGETS)
     print(f"Sim-OPRL on poor data, {LABELS} simulated clicks on each of {len(SEEDS)} seeds.")
     print(table.round(3).to_string())
 

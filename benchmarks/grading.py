@@ -2,6 +2,7 @@
 
 import tempfile
 import time
+from collections import Counter
 from pathlib import Path
 
 import nbformat
@@ -20,4 +21,4 @@ if __name__ == "__main__":
         start = time.perf_counter()
         table = grade_folder(Path(folder), Path(out))
     print(f"{len(table)} hand-ins in {time.perf_counter() - start:.0f} s.")
-    print("Students by total mark:", table.total.value_counts().to_dict())
+    print("Students by total mark:", dict(Counter(table.total.tolist())))
