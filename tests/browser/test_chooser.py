@@ -34,6 +34,14 @@ class Judge:
         expect(self.widget.get_by_role("status")).to_contain_text(f"{labels} label")
         expect(self.clips).to_have_count(2)
 
+    def sees_move(self, clip):
+        """Whether two looks differ. The page may still be scrolling, which must not count."""
+        clip.evaluate("clip => clip.scrollIntoView({block: 'center'})")
+        box = clip.bounding_box()
+        above_the_progress_bar = box | {"height": 140}
+        looks = {self.page.screenshot(clip=above_the_progress_bar) for _ in range(2)}
+        return len(looks) == 2 and clip.bounding_box() == box
+
     def pair(self):
         return [clip.get_attribute("src") for clip in self.clips.all()]
 
@@ -48,14 +56,8 @@ def test_a_student_judges_and_finds_their_labels_after_a_restart(lab):
     you.sees(0)
     assert not you.log.exists()
 
-    you.widget.evaluate("widget => widget.scrollIntoView({block: 'center'})")
     for clip in you.clips.all():
-        above_the_progress_bar = clip.bounding_box() | {"height": 140}
-        frames = {lab.page.screenshot(clip=above_the_progress_bar) for _ in range(3)}
-        for _ in range(100):  # a clip holds its last frame for a while
-            if len(frames) == 1:
-                frames.add(lab.page.screenshot(clip=above_the_progress_bar))
-        assert len(frames) > 1
+        assert any(you.sees_move(clip) for _ in range(100))  # it holds its last frame for a while
     for theme in ("Dark", "Light"):
         lab.theme(theme)
         you.widget.evaluate("widget => widget.scrollIntoView({block: 'center'})")
