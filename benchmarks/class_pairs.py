@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from rlkit.envs.cartpole import fallen
+from rlkit.envs.recordings import cartpole_dataset
+from rlkit.preferences.classroom.voting import save_pairs
 from rlkit.preferences.comparisons import Clip, Pair
-from rlkit.preferences.dataset import cartpole_dataset
-from rlkit.preferences.queries import recorded_clips
-from rlkit.preferences.voting import save_pairs
+from rlkit.preferences.offline.queries import recorded_clips
 
 PATH = Path(__file__).parents[1] / "data" / "class_pairs.npz"
 

@@ -11,8 +11,8 @@ import pandas as pd
 import torch
 
 import rlkit
-from rlkit.core.files import atomic_write
 from rlkit.course.suspects import CARTPOLE, SUSPECTS, assemble
+from rlkit.files import atomic_write
 
 ROOT = Path(__file__).resolve().parents[1]
 FAULTS: dict[str, dict[str, Any]] = {

@@ -22,8 +22,8 @@ from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.vec_env import VecNormalize
 
 import rlkit
+from rlkit.core.loops import passed
 from rlkit.core.policies import Policy
-from rlkit.qlearning.training import passed
 
 ENV = "CartPole-v1"
 OURS = rlkit.PRESETS[ENV]

@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 
 import rlkit
-from rlkit.preferences.grid_elicitation import GridElicitation
 from rlkit.preferences.grid_task import cell_rewards, labels_to_reach, policy_score
 from rlkit.preferences.judges import SimulatedJudge
-from rlkit.preferences.pessimism import grid_dataset, missing_region
+from rlkit.preferences.offline.grid_elicitation import GridElicitation
+from rlkit.preferences.offline.pessimism import grid_dataset, missing_region
 
 ROOT = Path(__file__).parents[1]
 WORLD = rlkit.GridWorld()

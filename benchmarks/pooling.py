@@ -9,7 +9,7 @@ import pandas as pd
 
 import rlkit
 from rlkit.course import data_file
-from rlkit.preferences.voting import load_pairs, simulate_votes
+from rlkit.preferences.classroom.voting import load_pairs, simulate_votes
 
 REPEATS = 3
 

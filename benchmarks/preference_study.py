@@ -17,9 +17,8 @@ import pandas as pd
 import torch
 
 import rlkit
-from rlkit.envs.cartpole import fallen
-from rlkit.preferences.queries import STRATEGIES
-from rlkit.preferences.rewards import cartpole_features, side_features
+from rlkit.envs.cartpole import cartpole_features, fallen, side_features
+from rlkit.preferences.offline.queries import STRATEGIES
 
 ROOT = Path(__file__).parents[1]
 DATA, SWEEPS = ROOT / "data", ROOT / "build" / "sweeps"

@@ -1,5 +1,6 @@
 """Learning from experience, from demonstrations and from preferences, in small parts."""
 
+from rlkit import moves
 from rlkit.core.buffer import ReplayBuffer
 from rlkit.core.experience import (
     Batch,
@@ -10,7 +11,6 @@ from rlkit.core.experience import (
     save_episodes,
     transitions,
 )
-from rlkit.core.files import FileError
 from rlkit.core.planning import bellman_backup, policy_values, value_iteration
 from rlkit.core.policies import greedy_policy, noisy_policy, random_policy
 from rlkit.core.rollouts import collect, evaluate
@@ -19,12 +19,15 @@ from rlkit.core.sweeps import sweep
 from rlkit.envs.cartpole import cartpole_rule
 from rlkit.envs.gridworld import GridWorld
 from rlkit.envs.kicks import Kicked, kicked_cartpole, two_zone_rule
-from rlkit.envs.mountaincar import mountaincar_rule
+from rlkit.envs.mountaincar import mountaincar_continuous_rule, mountaincar_rule
+from rlkit.envs.tasks import Task
+from rlkit.files import FileError
 from rlkit.imitation import (
     Cloner,
     DAgger,
     Demos,
     accuracy,
+    action_error,
     action_report,
     confusion_matrix,
     read_demos,
@@ -42,9 +45,12 @@ from rlkit.preferences import (
     cartpole_dataset,
     cartpole_judge,
     read_labels,
+    task_of,
     train_policy,
 )
 from rlkit.qlearning import DQN, PRESETS, DQNConfig
+
+moves.keep_old_places()
 
 __all__ = [
     "Batch",
@@ -65,7 +71,9 @@ __all__ = [
     "NeuralReward",
     "PRESETS",
     "ReplayBuffer",
+    "Task",
     "accuracy",
+    "action_error",
     "action_report",
     "bellman_backup",
     "cartpole_dataset",
@@ -80,6 +88,7 @@ __all__ = [
     "iqm",
     "kicked_cartpole",
     "load_episodes",
+    "mountaincar_continuous_rule",
     "mountaincar_rule",
     "noisy_policy",
     "occupancy",
@@ -91,6 +100,7 @@ __all__ = [
     "save_episodes",
     "summarize",
     "sweep",
+    "task_of",
     "train_policy",
     "transitions",
     "two_zone_rule",

@@ -25,9 +25,9 @@ import torch
 
 import rlkit
 import rlkit.display as show
+from rlkit.core.pool import Pool
 from rlkit.course import check, data_file, progress
 from rlkit.envs.casino import Casino
-from rlkit.qlearning.pool import Pool
 
 SEED = 0
 SEEDS = range(10 * SEED, 10 * SEED + 5)  # for comparisons, which need several runs

@@ -23,9 +23,8 @@ import torch
 import rlkit
 import rlkit.display as show
 from rlkit.course import check, data_file, progress
-from rlkit.envs.cartpole import THETA_LIMIT, fallen
-from rlkit.preferences.reinforce import reinforce_step
-from rlkit.preferences.rewards import cartpole_features, side_features
+from rlkit.envs.cartpole import THETA_LIMIT, cartpole_features, fallen, side_features
+from rlkit.preferences.offline.reinforce import reinforce_step
 
 SEED = 0
 torch.set_num_threads(1)

@@ -25,9 +25,9 @@ import rlkit.display as show
 from rlkit.course import check, data_file, progress
 from rlkit.envs.cartpole import fallen
 from rlkit.preferences import grid_task as grid
-from rlkit.preferences.grid_elicitation import GridElicitation
 from rlkit.preferences.judges import SimulatedJudge
-from rlkit.preferences.pessimism import grid_dataset, missing_region
+from rlkit.preferences.offline.grid_elicitation import GridElicitation
+from rlkit.preferences.offline.pessimism import grid_dataset, missing_region
 
 SEED = 0
 torch.set_num_threads(1)

@@ -29,13 +29,13 @@ import rlkit.display as show
 from rlkit import Clip, Dynamics, FeatureReward, Label, cartpole_judge, train_policy
 from rlkit.course import check, data_file, progress
 from rlkit.envs.cartpole import fallen
-from rlkit.preferences.agreement import vote_table
-from rlkit.preferences.dataset import start_states
-from rlkit.preferences.dynamics import rollout
+from rlkit.preferences.classroom.agreement import vote_table
+from rlkit.preferences.classroom.voting import CLASS_QUESTION, ClassVote, load_pairs, simulate_votes
+from rlkit.preferences.offline.dataset import start_states
+from rlkit.preferences.offline.dynamics import rollout
+from rlkit.preferences.offline.queries import recorded_clips
+from rlkit.preferences.offline.reinforce import LinearPolicy, reinforce_loss, reinforce_step
 from rlkit.preferences.pooling import pool_logs
-from rlkit.preferences.queries import recorded_clips
-from rlkit.preferences.reinforce import LinearPolicy, reinforce_loss, reinforce_step
-from rlkit.preferences.voting import CLASS_QUESTION, ClassVote, load_pairs, simulate_votes
 
 SEED = 0
 torch.set_num_threads(1)

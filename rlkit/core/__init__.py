@@ -1,1 +1,1 @@
-"""What every learner shares: experience, rollouts, networks, files and sweeps."""
+"""What every learner shares: spaces, experience, a pool of environments, networks and sweeps."""

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from rlkit.core.experience import Batch
-from rlkit.core.files import FilePath, load_arrays, save_arrays
 from rlkit.core.validate import action_array, finite_array, whole_number
+from rlkit.files import FilePath, load_arrays, save_arrays
 
 MAX_BYTES = 8 * 2**30
 
@@ -16,8 +16,9 @@ MAX_BYTES = 8 * 2**30
 class ReplayBuffer:
     """A ring of transitions. `head` is the row that the next one is written to.
 
-    Give `n_actions` to have actions past it refused. `span` says how many environment steps each
-    row covers: 1, unless the row is an n-step transition.
+    Give `n_actions` to have actions past it refused. Without it, the first rows decide whether
+    actions are whole numbers, or the arrays of floats that a Box takes. `span` says how many
+    environment steps each row covers: 1, unless the row is an n-step transition.
     """
 
     def __init__(
@@ -28,8 +29,7 @@ class ReplayBuffer:
             raise ValueError(f"obs_shape must be a tuple, such as (4,), not {obs_shape!r}.")
         self.obs_shape = tuple(whole_number("Each size in obs_shape", n) for n in obs_shape)
         self.n_actions = None if n_actions is None else whole_number("n_actions", n_actions)
-        if self.capacity * (8 * math.prod(self.obs_shape) + 17) > MAX_BYTES:
-            raise ValueError(f"A capacity of {capacity:,} is past the buffer's limit of 8 GiB.")
+        self._check_size(action_bytes=8)
         self.rows = Batch(
             obs=np.zeros((capacity, *obs_shape), np.float32),
             action=np.zeros(capacity, np.int64),
@@ -37,7 +37,7 @@ class ReplayBuffer:
             next_obs=np.zeros((capacity, *obs_shape), np.float32),
             terminated=np.zeros(capacity, bool),
         )
-        self.span = np.zeros(capacity, np.int32)
+        self.span = np.ones(capacity, np.int32)
         self.head = self.size = 0
 
     def __len__(self) -> int:
@@ -49,15 +49,19 @@ class ReplayBuffer:
     def add(self, obs: Any, action: Any, reward: Any, next_obs: Any, terminated: Any) -> None:
         """Store one transition."""
         row = self._checked((obs, action, reward, next_obs, terminated), ())
-        self._write(Batch(*(value[None] for value in row)), 1)
+        self._write(Batch(*(value[None] for value in row)))
 
-    def extend(self, batch: Batch, span: int | np.ndarray = 1) -> None:
+    def extend(self, batch: Batch, span: int | np.ndarray | None = None) -> None:
         """Store many transitions, as if they were added one at a time."""
-        self._write(self.checked(batch), span)
+        self._write(self.checked(batch if span is None else Batch(*batch).spanning(span)))
 
     def checked(self, batch: Batch) -> Batch:
         """`batch` as clean arrays, if it is fit to be stored here."""
-        return self._checked(batch, (np.size(batch[1]),))
+        rows = np.shape(batch[1])[:1] or (1,)
+        span = np.broadcast_to(getattr(batch, "span", 1), rows)
+        if span.dtype.kind not in "iu" or (span < 1).any():
+            raise ValueError("span must be whole numbers of steps, 1 or more.")
+        return self._checked(batch, rows).spanning(span)
 
     def sample(self, n: int, rng: np.random.Generator, replace: bool = False) -> Batch:
         """`n` transitions, each stored one as likely as any other."""
@@ -81,11 +85,13 @@ class ReplayBuffer:
 
     def take(self, rows: np.ndarray) -> Batch:
         """A copy of the transitions at these row numbers."""
-        return Batch(*[column.take(rows, axis=0) for column in self.rows])
+        batch = Batch(*[column.take(rows, axis=0) for column in self.rows])
+        batch.span = self.span.take(rows)
+        return batch
 
     def contents(self) -> Batch:
         """A copy of everything stored, oldest first."""
-        return self.take(self._oldest_first())
+        return self.take(np.arange(self.head - self.size, self.head) % self.capacity)
 
     def trim(self, capacity: int | None = None) -> None:
         """Shrink to `capacity` rows, keeping the newest. By default, drop only the unused rows."""
@@ -93,7 +99,7 @@ class ReplayBuffer:
         if whole_number("capacity", capacity) > self.capacity:
             raise ValueError(f"trim only shrinks, and {capacity} is more than {self.capacity}.")
         smaller = ReplayBuffer(capacity, self.obs_shape, self.n_actions)
-        smaller._write(self.contents(), self.span[self._oldest_first()])
+        smaller._write(self.contents())
         vars(self).update(vars(smaller))
 
     def empty_like(self) -> "ReplayBuffer":
@@ -139,8 +145,12 @@ class ReplayBuffer:
         with load_arrays(path, "buffer") as state:
             return cls.from_state(state)
 
-    def _oldest_first(self) -> np.ndarray:
-        return np.arange(self.head - self.size, self.head) % self.capacity
+    def _check_size(self, action_bytes: int) -> None:
+        if self.capacity * (8 * math.prod(self.obs_shape) + action_bytes + 9) > MAX_BYTES:
+            raise ValueError(
+                f"A capacity of {self.capacity:,} is past the buffer's limit of 8 GiB, for "
+                f"observations of shape {self.obs_shape}. Keep fewer rows."
+            )
 
     def _checked(self, fields: tuple[Any, ...], shape: tuple[int, ...]) -> Batch:
         """Check every field before any is written, so that a refusal changes nothing."""
@@ -148,19 +158,30 @@ class ReplayBuffer:
         ended = finite_array("terminated", terminated, shape)
         if (ended != ended.astype(bool)).any():
             raise ValueError("terminated must be True or False. Are the arguments in order?")
+        box = self.rows.action.shape[1:]
+        if not self.size and not self.n_actions and np.asarray(action).dtype.kind == "f":
+            box = np.shape(action)[len(shape) :]
+        if box:
+            action = finite_array("action", action, shape + box)
+        else:
+            action = action_array("action", action, shape, self.n_actions)
         return Batch(
             finite_array("obs", obs, shape + self.obs_shape),
-            action_array("action", action, shape, self.n_actions),
+            action,
             finite_array("reward", reward, shape),
             finite_array("next_obs", next_obs, shape + self.obs_shape),
             ended.astype(bool),
         )
 
-    def _write(self, batch: Batch, span: int | np.ndarray) -> None:
-        n = len(batch.action)
+    def _write(self, batch: Batch) -> None:
+        n, box = len(batch.action), batch.action.shape[1:]
+        if box != self.rows.action.shape[1:]:  # these are the first rows
+            self._check_size(action_bytes=4 * math.prod(box))
+            action = np.zeros((self.capacity, *box), batch.action.dtype)
+            self.rows = self.rows._replace(action=action)
         newest = slice(-self.capacity, None)  # older ones would be overwritten at once
         rows = np.arange(self.head, self.head + n)[newest] % self.capacity
-        self.span[rows] = np.broadcast_to(span, n)[newest]
+        self.span[rows] = np.broadcast_to(batch.span, n)[newest]
         for column, values in zip(self.rows, batch, strict=True):
             column[rows] = values[newest]
         self.head, self.size = (self.head + n) % self.capacity, min(self.size + n, self.capacity)

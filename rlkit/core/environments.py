@@ -1,10 +1,14 @@
 """Make a Gymnasium environment from whatever the caller passed as `env`."""
 
 import copy
+import warnings
 from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
+from gymnasium.wrappers import NormalizeObservation, NormalizeReward
+
+from rlkit.core.validate import whole_number
 
 EnvSource = str | Callable[[], gym.Env] | gym.Env
 
@@ -13,33 +17,49 @@ OLD_INTERFACE = (
     "It must subclass gymnasium.Env, reset(seed=None, options=None) must return (obs, info), and "
     "step(action) must return five values: (obs, reward, terminated, truncated, info)."
 )
+USE_A_FUNCTION = "Pass a function that makes a new one, such as env=lambda: MyEnv(size=3)."
+USE_THE_EXTRA = 'pygame and Box2D come with the games extra: pip install ".[games]"'
 
 
-def make_env(env: EnvSource) -> gym.Env:
-    """A fresh environment with discrete actions, from an id, a function, or one to copy."""
+def make_env(env: EnvSource, **options: Any) -> gym.Env:
+    """A fresh environment, from an id with its `options`, a function, or one to copy."""
     if isinstance(env, str):
-        made = gym.make(env, disable_env_checker=True)
+        try:
+            made = gym.make(env, disable_env_checker=True, **options)
+        except gym.error.DependencyNotInstalled as error:
+            raise gym.error.DependencyNotInstalled(f"{error}. {USE_THE_EXTRA}") from error
     else:
-        made = env() if callable(env) else copy.deepcopy(env)
+        made = env() if callable(env) else _copy(env)
     if not isinstance(made, gym.Env):
         raise ValueError(OLD_INTERFACE)
     actions = made.action_space
-    if not isinstance(actions, gym.spaces.Discrete) or actions.start != 0:
-        raise ValueError(f"rlkit needs Discrete actions counted from 0, but these are {actions}.")
+    discrete = isinstance(actions, gym.spaces.Discrete) and actions.start == 0
+    if not (discrete or (isinstance(actions, gym.spaces.Box) and actions.shape)):
+        raise ValueError(
+            "rlkit needs Discrete actions counted from 0, or a Box of shape (1,) or larger, but "
+            f"these are {actions}. gymnasium.wrappers.TransformAction can convert them."
+        )
+    _warn_of_running_statistics(made)
     return made
 
 
-def make_native_vector(env: EnvSource, n: int) -> gym.vector.VectorEnv | None:
-    """`n` copies that step in one array operation, where Gymnasium has that, as for CartPole."""
-    if isinstance(env, str) and env in gym.registry and gym.spec(env).vector_entry_point:
-        return gym.make_vec(env, n, vectorization_mode="vector_entry_point")
-    return None
+def spaces(env: EnvSource) -> tuple[gym.Space, gym.Space]:
+    """The observation and action spaces, of an environment that a learner can have many of."""
+    with make_env(env) as one, make_env(env) as another:
+        if one.unwrapped is another.unwrapped:
+            raise ValueError("The function must make a new environment each time it is called.")
+    return one.observation_space, one.action_space
+
+
+def plain_seed(seed: Any) -> int | None:
+    """A seed for `reset`. Gymnasium refuses NumPy's integers."""
+    return None if seed is None else whole_number("seed", seed, least=0)
 
 
 def reset_env(env: gym.Env, seed: int | None = None) -> Any:
     """The first observation of a new episode."""
     try:
-        result = env.reset(seed=seed)
+        result = env.reset(seed=plain_seed(seed))
     except TypeError as error:
         if "unexpected keyword argument" not in str(error):
             raise
@@ -49,7 +69,7 @@ def reset_env(env: gym.Env, seed: int | None = None) -> Any:
     return result[0]
 
 
-def step_env(env: gym.Env, action: int) -> tuple[Any, float, bool, bool]:
+def step_env(env: gym.Env, action: Any) -> tuple[Any, float, bool, bool]:
     """One step: (next_obs, reward, terminated, truncated)."""
     try:
         obs, reward, terminated, truncated, _ = env.step(action)
@@ -58,3 +78,48 @@ def step_env(env: gym.Env, action: int) -> tuple[Any, float, bool, bool]:
             raise
         raise ValueError(OLD_INTERFACE) from error
     return obs, float(reward), bool(terminated), bool(truncated)
+
+
+def _layers(env: Any) -> list[Any]:
+    """The wrappers, outermost first, and then the environment itself."""
+    return [env, *_layers(env.env)] if isinstance(env, gym.Wrapper) else [env]
+
+
+def _copy(env: Any) -> Any:
+    try:
+        made = copy.deepcopy(env)
+    except Exception as error:
+        raise ValueError(f"This environment cannot be copied: {error}. {USE_A_FUNCTION}") from error
+    for ours, theirs in zip(_layers(env), _layers(made), strict=True):
+        if isinstance(ours, gym.utils.EzPickle):
+            _copy_attributes(ours, theirs)
+    return made
+
+
+def _copy_attributes(ours: Any, theirs: Any) -> None:
+    """EzPickle copies by calling the constructor again, which forgets every change made since."""
+    copied, left = {id(ours): theirs}, []
+    for name, value in vars(ours).items():
+        attempt = dict(copied)
+        try:
+            vars(theirs)[name], copied = copy.deepcopy(value, attempt), attempt
+        except Exception:
+            left.append(name)
+    if left:
+        warnings.warn(
+            f"Copies of {type(ours).__name__} get {', '.join(left)} from its constructor, so any "
+            f"change that you made to those is lost. {USE_A_FUNCTION}",
+            stacklevel=1,
+        )
+
+
+def _warn_of_running_statistics(env: gym.Env) -> None:
+    for layer in _layers(env):
+        if isinstance(layer, NormalizeObservation | NormalizeReward) and layer.update_running_mean:
+            warnings.warn(
+                f"{type(layer).__name__} keeps running statistics, and each copy of the "
+                "environment has its own, so training and evaluation see different numbers. Leave "
+                "it out: rlkit's learners scale their own inputs. Or play some episodes, set its "
+                "update_running_mean = False, and pass that very environment everywhere.",
+                stacklevel=1,
+            )

@@ -2,27 +2,48 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import gymnasium as gym
 import numpy as np
 import pandas as pd
 
-from rlkit.core.files import FilePath, load_arrays, save_arrays
-from rlkit.core.validate import action_array, finite_array
+from rlkit.core.spaces import as_given, flatten, stored_actions
+from rlkit.core.validate import finite_array
+from rlkit.files import FilePath, load_arrays, save_arrays
+from rlkit.files.spaces import space_from_text, space_to_text
 
 
-class Batch(NamedTuple):
-    """Transitions side by side: every field has first axis B."""
-
+class _Fields(NamedTuple):
     obs: np.ndarray
     action: np.ndarray
     reward: np.ndarray
     next_obs: np.ndarray
     terminated: np.ndarray
 
+
+class Batch(_Fields):
+    """B transitions side by side: (obs, action, reward, next_obs, terminated).
+
+    `span` is how many steps lie between a row's `obs` and its `next_obs`: 1, or an array [B] for
+    n-step transitions. It travels with the batch, but is not one of the five that unpack.
+    """
+
+    span: Any = 1
+
+    def spanning(self, span: Any) -> "Batch":
+        """The same transitions, marked as covering this many steps each."""
+        batch = Batch(*self)
+        batch.span = span
+        return batch
+
     def select(self, rows: np.ndarray) -> "Batch":
         """The transitions picked by an array of row numbers or a mask."""
-        return Batch(*(column[rows] for column in self))
+        span = self.span[rows] if np.ndim(self.span) else self.span
+        return Batch(*(column[rows] for column in self)).spanning(span)
+
+    def _replace(self, **fields: Any) -> "Batch":
+        return Batch(**self._asdict() | fields).spanning(self.span)
 
     def to_frame(self) -> pd.DataFrame:
         """A table with a row for each transition and a column for each number in it."""
@@ -33,17 +54,21 @@ class Batch(NamedTuple):
             else:
                 for i, index in enumerate(np.ndindex(values.shape[1:])):
                     columns[f"{name}_{i}"] = values[:, *index]
-        return pd.DataFrame(columns)
+        return pd.DataFrame(columns | ({"span": self.span} if np.any(self.span != 1) else {}))
 
 
 @dataclass(frozen=True, eq=False)
 class Episode:
-    """T steps. `obs` has T + 1 rows, because the last action leads somewhere too."""
+    """T steps. `obs` has T + 1 rows, because the last action leads somewhere too.
+
+    `space` is the observations' space, if known. It tells a state's number from a quantity.
+    """
 
     obs: np.ndarray
     action: np.ndarray
     reward: np.ndarray
     terminated: bool
+    space: gym.Space | None = None
 
     def __post_init__(self) -> None:
         if not len(self.obs) - 1 == len(self.action) == len(self.reward):
@@ -81,8 +106,17 @@ def transitions(episodes: Sequence[Episode], nonzero_reward: bool = False) -> Ba
     return batch.select(batch.reward != 0) if nonzero_reward else batch
 
 
+def common_space(episodes: Sequence[Episode]) -> gym.Space | None:
+    """The space of these episodes' observations, if those that know theirs agree."""
+    known = {id(e.space): e.space for e in episodes if e.space is not None}.values()
+    first = next(iter(known), None)
+    return first if all(space == first for space in known) else None
+
+
 def discounted_return(rewards: np.ndarray, gamma: float) -> float:
     """G = r_0 + gamma r_1 + gamma^2 r_2 + ..., for rewards of shape [T]."""
+    rewards = finite_array("rewards", rewards, (None,), float)
+    gamma = float(finite_array("gamma", gamma, (), float))
     return float(np.sum(gamma ** np.arange(len(rewards)) * rewards))
 
 
@@ -99,11 +133,18 @@ def occupancy(states: np.ndarray, n_states: int) -> np.ndarray:
 
 def save_episodes(path: FilePath, episodes: Sequence[Episode]) -> None:
     """Write episodes to one .npz file."""
-    batch = transitions(episodes)
+    batch, space = transitions(episodes), common_space(episodes)
+    obs = np.concatenate([e.obs for e in episodes])
+    if flat := obs.dtype == object:  # dicts and the like, which an .npz file could only pickle
+        if space is None or space_to_text(space) == "null":
+            raise ValueError("These observations are neither numbers nor of a known space.")
+        obs = flatten("obs", obs, space)
     save_arrays(
         path,
         "episodes",
-        obs=np.concatenate([e.obs for e in episodes]),
+        obs=obs,
+        space=space_to_text(space),
+        flat=flat,
         action=batch.action,
         reward=batch.reward,
         length=[len(e) for e in episodes],
@@ -118,7 +159,10 @@ def load_episodes(path: FilePath) -> list[Episode]:
         steps = int(length.sum())
         finite_array("obs", obs, (steps + len(length), *obs.shape[1:]))
         finite_array("reward", reward, (steps,))
-        action = action_array("action", stored["action"], (steps,))
+        action = stored_actions("action", stored["action"], steps, stored["action"].dtype)
+        space = space_from_text(stored["space"].item())
+        if stored["flat"] and space is not None:
+            obs = as_given(obs, space)
         parts = zip(
             np.split(obs, np.cumsum(length + 1)[:-1]),
             np.split(action, np.cumsum(length)[:-1]),
@@ -126,4 +170,4 @@ def load_episodes(path: FilePath) -> list[Episode]:
             stored["terminated"].tolist(),
             strict=True,
         )
-        return [Episode(*part) for part in parts]
+        return [Episode(*part, space) for part in parts]

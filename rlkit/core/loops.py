@@ -22,6 +22,11 @@ def progress_bar(total: int | None, unit: str, show: bool = True, initial: int =
     )
 
 
+def passed(every: int, before: int, now: int) -> bool:
+    """Whether a count has reached another multiple of `every`. Never, if that is 0."""
+    return every > 0 and now // every > before // every
+
+
 @contextmanager
 def uninterrupted() -> Iterator[None]:
     """Hold back Ctrl-C, or the notebook's stop button, until the block has finished.

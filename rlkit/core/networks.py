@@ -1,11 +1,20 @@
 """Small networks whose first weights come from a generator that the caller owns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
+import gymnasium as gym
+import numpy as np
 import torch
-from torch import nn
+import torch.nn.functional as F
+from gymnasium.spaces import Discrete
+from torch import Tensor, nn
 
+from rlkit.core.spaces import is_compound, row_shape
+
+NetworkMaker = Callable[[gym.Space, gym.Space], nn.Module]  # of observation and action spaces
+
+SCALE_FLOOR = 0.05  # an input that has not moved yet must not be divided by zero
 ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh}
 MAX_WEIGHTS = 50_000_000
 
@@ -24,4 +33,114 @@ def mlp(sizes: Sequence[int], activation: str, generator: torch.Generator) -> nn
             values = torch.empty(shape).uniform_(-(n_in**-0.5), n_in**-0.5, generator=generator)
             setattr(layer, name, nn.Parameter(values))
         layers += [layer, ACTIVATIONS[activation]()]
+    return nn.Sequential(*layers[:-1])
+
+
+class OneHot(nn.Module):
+    """State numbers [B] to rows [B, n] with a single 1. A state's number is no quantity."""
+
+    def __init__(self, space: Discrete) -> None:
+        super().__init__()
+        self.start, self.n = int(space.start), int(space.n)
+
+    def forward(self, obs: Tensor) -> Tensor:
+        return F.one_hot(obs.long() - self.start, self.n).float()
+
+
+class ScaledMLP(nn.Module):
+    """The usual network for observations of any space, with its inputs and outputs to scale."""
+
+    input_offset: Tensor
+    input_scale: Tensor
+    output_offset: Tensor
+    output_scale: Tensor
+
+    def __init__(
+        self,
+        space: gym.Space,
+        widths: Sequence[int],
+        activation: str,
+        generator: torch.Generator,
+        output_offset: float = 0.0,
+        output_scale: float = 1.0,
+    ) -> None:
+        super().__init__()
+        self.space, self.n_inputs = space, gym.spaces.flatdim(space)
+        self.encode = OneHot(space) if isinstance(space, Discrete) else nn.Identity()
+        self.layers = mlp([self.n_inputs, *widths], activation, generator)
+        # Buffers are saved and copied with the weights, but not trained.
+        self.register_buffer("input_offset", torch.zeros(self.n_inputs))
+        self.register_buffer("input_scale", torch.ones(self.n_inputs))
+        self.register_buffer("output_offset", torch.tensor(output_offset))
+        self.register_buffer("output_scale", torch.tensor(output_scale))
+
+    def forward(self, obs: Tensor) -> Tensor:
+        """Observations [B, ...] in, and [B, the last width] out."""
+        x = (self.encode(obs).reshape(-1, self.n_inputs) - self.input_offset) / self.input_scale
+        return torch.addcmul(self.output_offset, self.output_scale, self.layers(x))
+
+    def fit_inputs(self, obs: np.ndarray) -> None:
+        """Scale each input so that these observations have mean 0 and standard deviation 1."""
+        if isinstance(self.space, Discrete):
+            return
+        x = obs.reshape(-1, self.n_inputs).astype(float)
+        mean, spread = x.mean(axis=0), np.maximum(x.std(axis=0), SCALE_FLOOR)
+        if is_compound(self.space):  # its one-hot parts are to scale already
+            one_hot = np.isin(x, (0, 1)).all(axis=0)
+            mean[one_hot], spread[one_hot] = 0, 1
+        self.input_offset.copy_(torch.from_numpy(mean))
+        self.input_scale.copy_(torch.from_numpy(spread))
+
+
+def own_network(
+    make: NetworkMaker, space: gym.Space, actions: gym.Space, outputs: int, rng: torch.Generator
+) -> nn.Module:
+    """The caller's module, seeded by `rng`. It gets a Box as it is, and all else flattened."""
+    if isinstance(make, nn.Module) or not callable(make):
+        raise ValueError(
+            "network must be a function that makes a new module: "
+            "network=lambda observation_space, action_space: MyNetwork(...)."
+        )
+    with torch.random.fork_rng(devices=[]):  # layers draw from PyTorch's global generator
+        torch.default_generator.manual_seed(int(torch.randint(2**31, (), generator=rng)))
+        network = make(space, actions)
+        if not isinstance(network, nn.Module):
+            raise ValueError(f"network must return a torch.nn.Module, not {network!r:.60}.")
+        obs = torch.zeros(2, *row_shape(space))
+        if isinstance(space, Discrete):
+            network, obs = nn.Sequential(OneHot(space), network), obs + int(space.start)
+        given = (2, int(space.n)) if isinstance(space, Discrete) else tuple(obs.shape)
+        need = f"The network must take a float tensor {given} to one of shape {(2, outputs)}"
+        try:
+            shape = tuple(network.eval()(obs).shape)
+        except Exception as error:
+            raise ValueError(f"{need}, but it failed: {error}") from error
+    if shape != (2, outputs):
+        raise ValueError(f"{need}, but it gave {shape}.")
+    return network
+
+
+class EnsembleLinear(nn.Module):
+    """A linear layer for each member of an ensemble: [members, B, in] to [members, B, out]."""
+
+    def __init__(self, members: int, n_in: int, n_out: int, rng: np.random.Generator) -> None:
+        super().__init__()
+        weight, bias = (
+            rng.uniform(-1, 1, (members, rows, n_out)) / n_in**0.5 for rows in (n_in, 1)
+        )
+        self.weight = nn.Parameter(torch.from_numpy(weight).float())
+        self.bias = nn.Parameter(torch.from_numpy(bias).float())
+
+    def forward(self, x: Tensor) -> Tensor:
+        """With `x` of shape [B, in], all members get the same batch."""
+        return torch.baddbmm(self.bias, x.expand(len(self.weight), -1, -1), self.weight)
+
+
+def ensemble_mlp(
+    members: int, sizes: Sequence[int], activation: str, rng: np.random.Generator
+) -> nn.Sequential:
+    """`members` networks like `mlp`'s, which run side by side."""
+    layers: list[nn.Module] = []
+    for n_in, n_out in pairwise(sizes):
+        layers += [EnsembleLinear(members, n_in, n_out, rng), ACTIVATIONS[activation]()]
     return nn.Sequential(*layers[:-1])

@@ -5,7 +5,7 @@ Throughout, P [S, A, S] is the chance of each next state, and R [S, A] the rewar
 
 import numpy as np
 
-from rlkit.core.validate import action_array, finite_array
+from rlkit.core.validate import action_array, finite_array, whole_number
 
 
 def bellman_backup(Q: np.ndarray, P: np.ndarray, R: np.ndarray, gamma: float) -> np.ndarray:
@@ -36,13 +36,18 @@ def policy_values(
     if np.ndim(policy) == 1:
         policy = np.eye(A)[action_array("policy", policy, (S,), A)]
     policy = finite_array("policy", policy, (S, A), float)
+    if (policy < 0).any() or not np.allclose(policy.sum(axis=1), 1, atol=1e-4):
+        raise ValueError(
+            "Each row of policy must be chances that sum to 1. If this is a table of Q-values, "
+            "pass its best actions: Q.argmax(axis=1)."
+        )
     moves, reward = np.einsum("sa,sat->st", policy, P), (policy * R).sum(axis=1)
     if horizon is None:
         if gamma == 1:
             raise ValueError("An undiscounted return needs a horizon.")
         return np.linalg.solve(np.eye(S) - gamma * moves, reward)
     V = np.zeros(S)
-    for _ in range(horizon):
+    for _ in range(whole_number("horizon", horizon, least=0)):
         V = reward + gamma * (moves @ V)
     return V
 

@@ -1,31 +1,33 @@
-"""A policy is any function from a batch of observations [B, ...] to a batch of actions [B]."""
+"""A policy is any function from a batch of observations [B, ...] to a batch of actions [B, ...]."""
 
 from collections.abc import Callable
 
 import numpy as np
 import torch
+from gymnasium.spaces import Box, Discrete
 
 from rlkit.core.validate import finite_array, whole_number
 
 Policy = Callable[[np.ndarray], np.ndarray]
+Actions = int | Discrete | Box  # how many there are, or their space
 
 
-def random_policy(n_actions: int, seed: int = 0) -> Policy:
+def random_policy(n_actions: Actions, seed: int = 0) -> Policy:
     """Ignore the observation and pick any action, from a generator of the policy's own."""
-    whole_number("n_actions", n_actions)
-    rng = np.random.default_rng(seed)
-    return lambda obs: rng.integers(n_actions, size=len(obs))
+    rng, draw = np.random.default_rng(seed), _drawer(n_actions)
+    return lambda obs: draw(rng, len(obs))
 
 
-def noisy_policy(policy: Policy, n_actions: int, rate: float, seed: int = 0) -> Policy:
+def noisy_policy(policy: Policy, n_actions: Actions, rate: float, seed: int = 0) -> Policy:
     """Follow `policy`, except for a share `rate` of the actions, which are picked at random."""
     if not 0 <= rate <= 1:
         raise ValueError(f"rate must be from 0 to 1, not {rate}.")
-    rng = np.random.default_rng(seed)
+    rng, draw = np.random.default_rng(seed), _drawer(n_actions)
 
     def noisy(obs: np.ndarray) -> np.ndarray:
         explore = rng.random(len(obs)) < rate
-        return np.where(explore, rng.integers(n_actions, size=len(obs)), policy(obs))
+        random = draw(rng, len(obs))
+        return np.where(explore.reshape(-1, *[1] * (random.ndim - 1)), random, policy(obs))
 
     return noisy
 
@@ -44,9 +46,21 @@ def greedy_policy(
         if isinstance(q, torch.nn.Module):
             with torch.no_grad():
                 return q(torch.as_tensor(np.asarray(obs), dtype=torch.float32)).argmax(-1).numpy()
-        rows = np.asarray(obs if index is None else index(obs), int)
-        if rows.ndim != 1:
-            raise ValueError("A table needs one state number a row. Pass index=world.index.")
-        return q[rows].argmax(-1)
+        rows = np.asarray(obs if index is None else index(obs))
+        if rows.ndim != 1 or ((rows < 0) | (rows >= len(q)) | (rows % 1 != 0)).any():
+            raise ValueError(
+                f"A table needs one state number a row, from 0 to {len(q) - 1}. For a gridworld, "
+                "pass index=world.index."
+            )
+        return q[rows.astype(int)].argmax(-1)
 
     return greedy
+
+
+def _drawer(actions: Actions) -> Callable[[np.random.Generator, int], np.ndarray]:
+    if isinstance(actions, Box):
+        if not actions.is_bounded():
+            raise ValueError(f"Random actions need finite bounds, and {actions} has none.")
+        return lambda rng, n: rng.uniform(actions.low, actions.high, (n, *actions.shape))
+    count = whole_number("n_actions", actions.n if isinstance(actions, Discrete) else actions)
+    return lambda rng, n: rng.integers(count, size=n)

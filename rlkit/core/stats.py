@@ -13,7 +13,8 @@ def iqm(values: Any, axis: int = -1) -> Any:
     """The interquartile mean: the mean after dropping the lowest and the highest quarter."""
     ordered = np.sort(np.moveaxis(np.asarray(values, float), axis, -1))
     n = ordered.shape[-1]
-    return ordered[..., n // 4 : n - n // 4].mean(axis=-1)
+    middle = ordered[..., n // 4 : n - n // 4].mean(axis=-1)
+    return np.where(np.isnan(ordered).any(axis=-1), np.nan, middle)[()]  # NaN sorts as the highest
 
 
 def interval(

@@ -1,10 +1,8 @@
 """Run one experiment over many seeds and settings, and gather the results in a table."""
 
-import hashlib
 import json
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -12,10 +10,11 @@ from typing import Any
 import joblib
 import numpy as np
 import pandas as pd
-from joblib.func_inspect import get_func_code
 
-from rlkit.core.files import VERSION, FileError, FilePath, atomic_write, check_header
+from rlkit.core.fingerprints import fingerprint, first_release_fingerprint
 from rlkit.core.loops import progress_bar
+from rlkit.core.validate import whole_number
+from rlkit.files import FileError, FilePath, as_path, atomic_write, check_header, header, writing
 
 Rows = list[dict[str, Any]]
 
@@ -35,9 +34,10 @@ def sweep(
     of dicts (several rows). Each row gains its settings and seed. A run that raises gives a
     warning, and a row with the reason in a column "error".
 
-    With a `folder`, each finished run is kept there, and is not run again while the experiment's
-    own source stays the same. Runs go through joblib: `n_jobs=2` uses two processes, and
-    `with joblib.parallel_config(backend="dask")` sends them to a Dask cluster.
+    With a `folder`, each finished run is kept there, and is not run again while its settings, the
+    experiment's code and the values that they refer to stay the same. Runs go through joblib:
+    `n_jobs=2` uses two processes, and `with joblib.parallel_config(backend="dask")` sends them to
+    a Dask cluster.
     """
     grid = dict(grid or {})
     for name, values in grid.items():
@@ -45,26 +45,32 @@ def sweep(
             raise ValueError(f"The grid needs a list of values for {name!r}, such as [{values!r}].")
     if "seed" in grid:
         raise ValueError("Pass the seeds as `seeds`, not in the grid.")
-    grid["seed"] = range(seeds) if isinstance(seeds, int) else [int(seed) for seed in seeds]
+    seeds = seeds if isinstance(seeds, Iterable) else range(whole_number("seeds", seeds, least=0))
+    grid["seed"] = [int(seed) for seed in seeds]
     runs = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
     if not runs:
         raise ValueError("There is nothing to run: the seeds or a list in the grid are empty.")
 
-    paths = [Path(folder) / _file_name(experiment, run) for run in runs] if folder else []
+    paths = _paths(as_path(folder), experiment, runs) if folder else []
     results = {i: _read(path) for i, path in enumerate(paths) if path.exists()}
     jobs = [joblib.delayed(_run)(experiment, i, r) for i, r in enumerate(runs) if i not in results]
     failures = []
-    with progress_bar(len(runs), "runs", progress, initial=len(results)) as bar:
-        for i, rows, error in joblib.Parallel(n_jobs, return_as="generator_unordered")(jobs):
-            results[i] = rows
-            if error:  # not kept, so that the next call tries it again
-                failures.append(f"{runs[i]}: {error}")
-            elif paths:
-                with atomic_write(paths[i]) as file:
-                    file.write(
-                        json.dumps({"kind": "run", "version": VERSION, "rows": rows}).encode()
-                    )
-            bar.update()
+    try:
+        with progress_bar(len(runs), "runs", progress, initial=len(results)) as bar:
+            for i, rows, error in joblib.Parallel(n_jobs, return_as="generator_unordered")(jobs):
+                results[i] = rows
+                if error:  # not kept, so that the next call tries it again
+                    failures.append(f"{runs[i]}: {error}")
+                elif paths:
+                    _write(paths[i], rows)
+                bar.update()
+    finally:
+        # Running can change what an experiment holds: a policy's generator moves on, or a list
+        # grows. That is no new experiment, so its runs are filed under the new names as well.
+        if folder and jobs:
+            for old, new in zip(paths, _paths(as_path(folder), experiment, runs), strict=True):
+                if old.exists() and not new.exists():
+                    _write(new, _read(old))
     if failures:
         message = f"{len(failures)} of {len(runs)} runs failed. The first was {failures[0]}"
         if len(failures) == len(runs):
@@ -93,15 +99,21 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"a sweep keeps numbers, text, lists and dicts, not {type(value).__name__}")
 
 
-def _file_name(experiment: Callable[..., Any], settings: dict[str, Any]) -> str:
-    def identify(value: Any) -> Any:
-        if isinstance(value, partial):
-            return [value.func, value.args, value.keywords]
-        # A function's repr holds an address, which is new in each process.
-        return get_func_code(value)[0] if hasattr(value, "__code__") else joblib.hash(value)
+def _paths(folder: Path, experiment: Callable[..., Any], runs: Rows) -> list[Path]:
+    """A file for each run. One that is there under its first release's name is renamed."""
+    code, paths = fingerprint(experiment, experiment), []
+    for settings in runs:
+        paths.append(path := folder / f"{fingerprint([code, settings], experiment)}.json")
+        old = folder / f"{first_release_fingerprint(experiment, settings)}.json"
+        if old.exists() and not path.exists():
+            with writing(path):
+                old.replace(path)
+    return paths
 
-    text = json.dumps([experiment, settings], default=identify, sort_keys=True)
-    return hashlib.sha256(text.encode()).hexdigest()[:24] + ".json"
+
+def _write(path: Path, rows: Rows) -> None:
+    with atomic_write(path) as file:
+        file.write(json.dumps(header("run") | {"rows": rows}).encode())
 
 
 def _read(path: Path) -> Rows:

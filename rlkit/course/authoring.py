@@ -13,9 +13,9 @@ import jupytext
 import nbformat
 from nbformat import NotebookNode
 
-from rlkit.core.files import atomic_write
 from rlkit.course.lessons import NOTEBOOKS, find_lessons
 from rlkit.course.running import execute
+from rlkit.files import atomic_write
 
 KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
 LANGUAGE = {"name": "python", "file_extension": ".py", "pygments_lexer": "ipython3"}

@@ -14,9 +14,9 @@ from nbformat import NotebookNode
 from nbgrader.apps import NbGraderAPI
 from traitlets.config import Config
 
-from rlkit.core.files import atomic_write
 from rlkit.course import handins
 from rlkit.course.running import read_notebook
+from rlkit.files import atomic_write
 
 
 def autograde(

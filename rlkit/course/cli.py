@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from rlkit.course.lessons import find_lessons, lesson_folder
+from rlkit.files import as_path
 
 COMMAND = os.environ.get("RLKIT_COMMAND", "rlkit")  # start.py sets it: `rlkit` is not on its PATH
 
@@ -18,7 +19,7 @@ def lab(args: argparse.Namespace) -> int:
     """Open the lessons in JupyterLab. Further options are passed on to it."""
     from jupyterlab.labapp import LabApp
 
-    folder = Path(args.dir) if args.dir else lesson_folder(writable=True)
+    folder = as_path(args.dir) if args.dir else lesson_folder(writable=True)
     if not folder.is_dir():
         raise ValueError(f"There is no folder {folder}. Make it with: {COMMAND} init {folder}")
     options = [
@@ -43,7 +44,7 @@ def init(args: argparse.Namespace) -> int:
     """Lay out the lessons and their data in a folder. Nothing in it is overwritten."""
     from rlkit.course.editions import lay_out
 
-    added, left = lay_out(Path(args.dir), args.exercises)
+    added, left = lay_out(as_path(args.dir), args.exercises)
     edition = "exercise" if args.exercises else "worked"
     print(f"Added {len(added)} files of the {edition} edition to {args.dir}.")
     for path in left:
@@ -89,7 +90,7 @@ def grade(args: argparse.Namespace) -> int:
         raise ValueError('Grading needs nbgrader. In the project\'s folder: pip install ".[grade]"')
     from rlkit.course.grading import grade_folder
 
-    table = grade_folder(Path(args.dir), args.out, args.timeout, args.jobs)
+    table = grade_folder(as_path(args.dir), args.out, args.timeout, args.jobs)
     print(f"Wrote {len(table)} rows to {args.out / 'grades.csv'}, and feedback beside it.")
     return 0
 
@@ -108,11 +109,11 @@ def main(argv: list[str] | None = None) -> int:
     add[init]("dir", metavar="DIR")
     add[init]("--exercises", action="store_true", help="stubs to fill in, and no solutions")
     add[run]("lessons", nargs="*", metavar="LESSON", help="a number, name or path (default: all)")
-    add[run]("--dir", type=Path, help="the folder that holds the lessons")
-    add[run]("--out", type=Path, default=Path("build/html"), help="default: build/html")
+    add[run]("--dir", type=as_path, help="the folder that holds the lessons")
+    add[run]("--out", type=as_path, default=Path("build/html"), help="default: build/html")
     add[run]("--slides", action="store_true", help="write slides instead of pages")
     add[grade]("dir", metavar="DIR")
-    add[grade]("--out", type=Path, default=Path("grades"), help="default: grades")
+    add[grade]("--out", type=as_path, default=Path("grades"), help="default: grades")
     add[grade]("--timeout", type=int, default=30, help="seconds for each cell (default: 30)")
     add[grade]("--jobs", type=int, default=2, help="hand-ins to run at once (default: 2)")
 

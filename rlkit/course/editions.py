@@ -7,9 +7,9 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from rlkit.core.files import atomic_write
 from rlkit.course.lessons import DATA, find_lessons
 from rlkit.course.running import read_notebook
+from rlkit.files import atomic_write
 
 SOLUTION = re.compile(r"^( *)### BEGIN SOLUTION\n.*?### END SOLUTION", re.MULTILINE | re.DOTALL)
 STUB = r"\1# YOUR CODE HERE\n\1raise NotImplementedError"

@@ -9,7 +9,7 @@ from nbconvert import HTMLExporter
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from nbformat import NotebookNode
 
-from rlkit.core.files import atomic_write
+from rlkit.files import atomic_write
 
 
 class _MathML(IPythonRenderer):

@@ -12,13 +12,13 @@ import pandas as pd
 from nbformat import NotebookNode
 from nbgrader.utils import determine_grade, is_grade
 
-from rlkit.core.files import atomic_write
 from rlkit.core.loops import progress_bar
-from rlkit.core.tables import write_spreadsheet
 from rlkit.course import handins
 from rlkit.course.autograder import autograde
 from rlkit.course.lessons import find_lessons
 from rlkit.course.running import read_notebook
+from rlkit.files import atomic_write
+from rlkit.files.tables import write_spreadsheet
 
 
 @dataclass

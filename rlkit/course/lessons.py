@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from rlkit.files import as_path
+
 _BUNDLE = Path(__file__).parent / "bundle"  # only a wheel has it
 ROOT = _BUNDLE if _BUNDLE.is_dir() else Path(__file__).parents[2]
 NOTEBOOKS, DATA = ROOT / "notebooks", ROOT / "data"
@@ -32,8 +34,8 @@ def find_lessons(
     lessons = sorted(folder.glob(f"[0-9][0-9]_*{suffix}"))
     found = []
     for name in names:
-        if name.endswith(suffix) and Path(name).is_file():
-            found.append(Path(name))
+        if name.endswith(suffix) and as_path(name).is_file():
+            found.append(as_path(name))
             continue
         stem = Path(name).stem
         matches = [

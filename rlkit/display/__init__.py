@@ -2,18 +2,19 @@
 
 from rlkit.display.charts import curves, dots, histograms
 from rlkit.display.chooser import Chooser
-from rlkit.display.class_plots import agreement_map, hack_curves, judge_scores, vote_map
 from rlkit.display.clips import cartpole_clip
+from rlkit.display.figures.class_plots import agreement_map, hack_curves, judge_scores, vote_map
+from rlkit.display.figures.imitation_plots import cart_tracks, confusions, decisions, mistakes
+from rlkit.display.figures.preference_plots import cart_paths, model_and_real, reward_slices
+from rlkit.display.figures.rings import rings
+from rlkit.display.figures.training_plots import acrobot_frames, action_chances
+from rlkit.display.figures.value_plots import balance_curve, error_maps, pole_maps, probe_grid
+from rlkit.display.films import clip
 from rlkit.display.grids import grid_maps
-from rlkit.display.imitation_plots import cart_tracks, confusions, decisions, mistakes
 from rlkit.display.pages import source
 from rlkit.display.pictures import Picture, side_by_side
 from rlkit.display.play import Play
-from rlkit.display.preference_plots import cart_paths, model_and_real, reward_slices
-from rlkit.display.rings import rings
 from rlkit.display.setup_check import ClickTest
-from rlkit.display.training_plots import acrobot_frames, action_chances
-from rlkit.display.value_plots import balance_curve, error_maps, pole_maps, probe_grid
 from rlkit.display.widgets import Live, Slider
 
 __all__ = [
@@ -30,6 +31,7 @@ __all__ = [
     "cart_paths",
     "cart_tracks",
     "cartpole_clip",
+    "clip",
     "confusions",
     "curves",
     "decisions",

@@ -33,6 +33,10 @@ def curves(
     Where the table has several seeds, a line is `statistic` over them, with its 95% band.
     `levels` are named horizontal lines. `log` holds the axes, "x" and "y", to draw in log scale.
     """
+    ticks = None
+    if table[x].isna().any():  # a setting of None has no place on a number line
+        place, ticks = table[x].factorize(sort=True, use_na_sentinel=False)
+        table = table.assign(**{x: place})
     parts = _groups(table, panels)
     figure, axes = subplots(len(parts), size=(4.5 + 3.5 * min(len(parts), 1.5), 3.8), sharey=True)
     names, seeds = list(_groups(table, by)), 1
@@ -54,7 +58,9 @@ def curves(
         ):
             ax.axhline(level, color=GREY, lw=1, dashes=dashes, label=plain(name))
         ax.set(xlabel=xlabel or x, title=plain(panel))
-        if "x" in log:
+        if ticks is not None:
+            ax.set_xticks(range(len(ticks)), [plain(_label(tick)) for tick in ticks])
+        elif "x" in log:
             ax.set_xscale("log")
             ax.xaxis.set_major_formatter(ScalarFormatter())
         elif pd.api.types.is_integer_dtype(table[x]):  # a count has no tick at 2.5
@@ -108,7 +114,8 @@ def dots(
     figure.supxlabel(
         f"Dot: one run. Diamond and bar: {_name(statistic)}, 95% bootstrap interval.", size=9
     )
-    found = "; ".join(f"{name}: {centre:.3g}" for name, centre in summary.iloc[:, 0].items())
+    centres = zip(groups, summary.iloc[:, 0], strict=True)
+    found = "; ".join(f"{name}: {centre:.3g}" for name, centre in centres)
     return picture(figure, title, f"Dot plot of {xlabel or value}. {found}.")
 
 
@@ -128,7 +135,15 @@ def histograms(
 
 
 def _groups(table: pd.DataFrame, by: str | None) -> dict[str, pd.DataFrame]:
-    return {str(name): part for name, part in table.groupby(by, sort=False)} if by else {"": table}
+    if not by:
+        return {"": table}
+    groups = table.groupby(by, sort=False, dropna=False)
+    return {_label(name): part for name, part in groups}
+
+
+def _label(setting: Any) -> str:
+    """pandas turns a setting of None into NaN."""
+    return "None" if pd.isna(setting) is True else str(setting)
 
 
 def _name(statistic: Callable[..., Any]) -> str:

@@ -12,13 +12,12 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from rlkit.display.clips import cartpole_clip
+from rlkit.display.clips import draw_clip
 from rlkit.display.pictures import BLUE, GREY, RED, Picture, picture, subplots
 from rlkit.display.widgets import Panel
 
 ANSWERS = {"A is better": 1.0, "B is better": 0.0, "Equal": 0.5}
 CAPTIONS = (*ANSWERS, "Skip", "Undo")
-MAX_RETURN = 500  # CartPole-v1's time limit
 TEXT = "line-height:1.35;color:var(--jp-content-font-color1)"
 # In JupyterLab, Chromium can stop a clip until it next paints it. An unseen outline makes it paint.
 REPAINT = (
@@ -35,15 +34,17 @@ class Chooser(Panel):
 
     `run` is an Elicitation or a ClassVote. It keeps the answers; the widget keeps none. For `deaf`
     seconds after a click the buttons ignore another, so that a double click is one vote.
+    `draw` makes a clip's picture; by default the run's task decides how.
     """
 
     def __init__(
-        self, run: Any, *, draw: Callable[[Any], Picture] = cartpole_clip, deaf: float = 0.8
+        self, run: Any, *, draw: Callable[[Any], Picture] | None = None, deaf: float = 0.8
     ) -> None:
         if not all(hasattr(type(run), name) for name in ("answer", "skip", "undo")):
             raise ValueError(f"Chooser needs an Elicitation or a ClassVote, not {run!r:.60}.")
         super().__init__()
-        self.run, self.draw, self.deaf = run, draw, deaf
+        self.run, self.task, self.deaf = run, getattr(run, "task", None), deaf
+        self.draw = draw or partial(draw_clip, task=self.task)
         self.buttons: dict[str, widgets.Button] = {}
         self._spent: list[widgets.Button] = []
         self._listening_from, self._plotted = 0.0, pd.DataFrame()
@@ -140,14 +141,19 @@ class Chooser(Panel):
         for caption, button in self.buttons.items():
             button.disabled = not (self.run.log.clicks if caption == "Undo" else pair)
         self._say(said)
-        history = getattr(self.run, "history", None)
+        history = getattr(
+            self.run, "measured" if hasattr(self.run, "measured") else "history", None
+        )
         if history is not None and not (self.plot.value and history.equals(self._plotted)):
-            self.plot.value = _return_plot(history, self.run.random_return).html()
+            best = self.task and self.task.max_return
+            self.plot.value = _return_plot(history, self.run.random_return, best).html()
             self._plotted = history.copy()
 
     def _say(self, said: str) -> None:
         n, path = len(self.run.labels), self.run.log.path
         parts = [said, f"{n} label{'' if n == 1 else 's'} so far."]
+        if self.run.log.simulated:
+            parts.append("This run marks every answer as simulated.")
         if (left := getattr(self.run, "remaining", None)) is not None:
             finished = f"Finished. Hand in {self.run.path}" if path else "Finished."
             parts.append(f"{len(left)} of {len(self.run.pairs)} pairs to go." if left else finished)
@@ -171,18 +177,20 @@ def _clip_html(name: str, shown: Picture) -> str:
     return f'<div style="{TEXT}">{REPAINT}{shown.html()}{words}</div>'
 
 
-def _return_plot(history: pd.DataFrame, random_return: float) -> Picture:
-    """Real return against labels, between a random policy's and the maximum."""
+def _return_plot(history: pd.DataFrame, random_return: float, best: float | None) -> Picture:
+    """Real return against labels, beside a random policy's and the maximum, if that is known."""
     figure, (ax,) = subplots(size=(6.9, 1.75))
-    ax.axhline(MAX_RETURN, c=GREY, lw=1, ls="--", label="the maximum")
+    levels = f"A random policy scores {random_return:.0f}"
+    if best is not None:
+        ax.axhline(best, c=GREY, lw=1, ls="--", label="the maximum")
+        levels += f", and the maximum is {best:g}"
     ax.plot(history["labels"], history["return"], "o-", c=BLUE, ms=5, label="your policy")
     ax.axhline(random_return, c=RED, lw=1, ls=":", label="random policy")
     most = max(20, *history["labels"], 0)
-    ax.set(xlabel="labels", ylabel="real return", xlim=(-0.02 * most, 1.03 * most), ylim=(-25, 540))
-    ax.set_yticks([0, 250, 500])
+    ax.set(xlabel="labels", ylabel="real return", xlim=(-0.02 * most, 1.03 * most), ymargin=0.1)
+    ax.yaxis.set_major_locator(MaxNLocator(3, steps=[1, 2.5, 5, 10]))
     ax.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
     ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False, fontsize=9)
     points = zip(history["labels"], history["return"], strict=True)
     found = "; ".join(f"{value:.0f} after {n} labels" for n, value in points) or "none yet"
-    levels = f"A random policy scores {random_return:.0f}, and the maximum is {MAX_RETURN}."
-    return picture(figure, "", f"Real return against labels: {found}. {levels}")
+    return picture(figure, "", f"Real return against labels: {found}. {levels}.")

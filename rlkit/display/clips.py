@@ -1,4 +1,4 @@
-"""Animated clips, as SVG: a few kilobytes each, with no screen, pygame or ffmpeg involved."""
+"""Clips drawn from their observations alone, with no screen, pygame or ffmpeg involved."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -6,11 +6,31 @@ from typing import Any
 import numpy as np
 
 from rlkit.core.validate import finite_array
-from rlkit.display.pictures import BLUE, GREY, ORANGE, RED, Picture
-from rlkit.envs.cartpole import SECONDS_PER_STEP, X_LIMIT, fallen
+from rlkit.display.pictures import BLUE, GREY, ORANGE, RED, Picture, picture, subplots
+from rlkit.envs.cartpole import SECONDS_PER_STEP, X_LIMIT, fallen, is_cartpole
+from rlkit.envs.tasks import Task
 
 PIXELS_PER_METRE = 58
 PAUSE_FRAMES = 40  # the last frame is held, so that the eye can tell where the loop restarts
+
+
+def draw_clip(clip: Any, task: Task | None = None) -> Picture:
+    """A cart for CartPole's clips, and otherwise a line for each observed number."""
+    obs = finite_array("A clip's obs", clip.obs, (None, None))
+    if task.ended is fallen if task else is_cartpole(obs.shape[1:]):
+        return cartpole_clip(obs)
+    figure, (ax,) = subplots(size=(3.4, 1.9))
+    ax.plot((obs - task.centre) / task.scale if task else obs)
+    ax.set(xlabel="step", ylabel="scaled" if task else "value")
+    if task:  # the same for every clip, so that two can be compared
+        ax.set_ylim(-3, 3)
+    names = [f"obs {i}" for i in range(min(obs.shape[1], 6))]
+    figure.legend(names, loc="outside right upper", frameon=False, fontsize=8, handlelength=1)
+    ends = [
+        f"{name} goes from {a:.3g} to {b:.3g}"
+        for name, a, b in zip(names, *obs[[0, -1]], strict=False)
+    ]
+    return picture(figure, "", f"Over {len(obs) - 1} steps, {'; '.join(ends[:3])}.")
 
 
 def cartpole_clip(clip: Any, speed: float = 1.0) -> Picture:

@@ -5,6 +5,8 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from rlkit.core.environments import plain_seed
+
 
 class Casino(gym.Env):
     """One state. Action 0 leaves, for nothing. Each other action is a bet, and play goes on.
@@ -22,7 +24,7 @@ class Casino(gym.Env):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[int, dict[str, Any]]:
-        super().reset(seed=seed)
+        super().reset(seed=plain_seed(seed))
         return 0, {}
 
     def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:

@@ -6,6 +6,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from rlkit.core.environments import plain_seed
 from rlkit.core.validate import finite_array, whole_number
 
 Cell = tuple[int, int]
@@ -24,6 +25,7 @@ class GridWorld(gym.Env):
     or else in any cell, and is truncated after `max_steps` steps.
     """
 
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 4}
     gamma = 0.95
     n_actions = 4
 
@@ -34,7 +36,9 @@ class GridWorld(gym.Env):
         p_move: float = 0.7,
         start: Cell | None = None,
         max_steps: int = 100,
+        render_mode: str | None = None,
     ) -> None:
+        self.render_mode = render_mode
         finite_array("size", size, (2,))
         self.size = whole_number("The width", size[0]), whole_number("The height", size[1])
         self.n_cells = self.size[0] * self.size[1]
@@ -70,7 +74,7 @@ class GridWorld(gym.Env):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        super().reset(seed=seed)
+        super().reset(seed=plain_seed(seed))
         x, y = self.np_random.integers(self.size) if self.start is None else self.start
         self.cell, self.steps = (int(x), int(y)), 0
         return np.array(self.cell), {}
@@ -86,6 +90,15 @@ class GridWorld(gym.Env):
             move = (move + int(self.np_random.integers(1, 4))) % 4
         self.cell = self._moved(self.cell, move)
         return np.array(self.cell), 0.0, False, self.steps >= self.max_steps, {}
+
+    def render(self) -> Any:
+        """Pixels, with y up. The agent is blue, rewards are green and costs orange."""
+        cells = np.full((*self.size, 8, 8, 3), 200, np.uint8)  # [x, y, and 8 by 8 pixels of each]
+        cells[:, :, 1:, 1:] = 247
+        for (x, y), reward in self.rewards.items():
+            cells[x, y, 1:, 1:] = (0, 158, 115) if reward > 0 else (213, 94, 0)
+        cells[*self.cell, 3:6, 3:6] = 0, 114, 178
+        return cells[:, ::-1].transpose(1, 2, 0, 3, 4).reshape(8 * self.size[1], -1, 3)
 
     def model(self) -> tuple[np.ndarray, np.ndarray]:
         """P [S, A, S] and R [S, A]. The last state is no cell: it is the end of the episode."""

@@ -7,6 +7,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.envs.classic_control import CartPoleEnv
 
+from rlkit.core.environments import plain_seed
 from rlkit.core.validate import finite_array, whole_number
 from rlkit.envs.cartpole import cartpole_rule
 
@@ -43,7 +44,7 @@ class Kicked(gym.Wrapper, gym.utils.RecordConstructorArgs):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         self.steps = 0
-        return self.env.reset(seed=seed, options=options)
+        return self.env.reset(seed=plain_seed(seed), options=options)
 
     def step(self, action: int) -> tuple[np.ndarray, Any, bool, bool, dict[str, Any]]:
         obs, reward, terminated, truncated, info = self.env.step(action)

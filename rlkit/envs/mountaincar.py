@@ -13,3 +13,8 @@ def mountaincar_rule(obs: np.ndarray) -> np.ndarray:
     position, velocity = np.asarray(obs).T
     push = np.where(velocity < 0, 0, 2)
     return np.where((position > 0.3) & (velocity > 0.02), 1, push)
+
+
+def mountaincar_continuous_rule(obs: np.ndarray) -> np.ndarray:
+    """For MountainCarContinuous, whose action is a force [B, 1]: push the way that it is moving."""
+    return np.where(np.asarray(obs)[:, 1:] < 0, -1.0, 1.0)

@@ -9,6 +9,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
+from rlkit.core.environments import plain_seed
 from rlkit.core.planning import value_iteration
 from rlkit.core.validate import finite_array, whole_number
 
@@ -38,7 +39,7 @@ class Probe(gym.Env):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
-        super().reset(seed=seed)
+        super().reset(seed=plain_seed(seed))
         self.state, self.steps = int(self.np_random.integers(self.n_states)), 0
         return self.observations[self.state].copy(), {}
 

@@ -4,7 +4,7 @@ from rlkit.imitation.cloner import Cloner
 from rlkit.imitation.csv_files import read_demos, write_demos
 from rlkit.imitation.dagger import DAgger
 from rlkit.imitation.demos import Demos
-from rlkit.imitation.metrics import accuracy, action_report, confusion_matrix
+from rlkit.imitation.metrics import accuracy, action_error, action_report, confusion_matrix
 from rlkit.imitation.minari_files import read_minari, write_minari
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "DAgger",
     "Demos",
     "accuracy",
+    "action_error",
     "action_report",
     "confusion_matrix",
     "read_demos",

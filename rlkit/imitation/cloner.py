@@ -1,4 +1,4 @@
-"""Behavioural cloning: a classifier from observations to the teacher's actions."""
+"""Behavioural cloning: supervised learning from observations to the teacher's actions."""
 
 import copy
 from collections.abc import Callable, Sequence
@@ -10,11 +10,14 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from rlkit.core.files import FilePath, load_state, save_state
 from rlkit.core.loops import progress_bar, uninterrupted
 from rlkit.core.networks import mlp
 from rlkit.core.validate import finite_array, whole_number
+from rlkit.files import FilePath, load_state, save_state
+from rlkit.files.spaces import space_from_text, space_to_text
 from rlkit.imitation.demos import Demos, split_by_episode
+from rlkit.imitation.inputs import Inputs
+from rlkit.imitation.metrics import TOLERANCE
 
 Loss = Callable[[Tensor, Tensor], Tensor]
 
@@ -30,12 +33,19 @@ def cloning_loss(logits: Tensor, action: Tensor) -> Tensor:
     return F.cross_entropy(logits, action)
 
 
+def regression_loss(prediction: Tensor, action: Tensor) -> Tensor:
+    """For Box actions [B, K], the mean squared error: `cloning_loss` for a Gaussian policy."""
+    return F.mse_loss(prediction, action)
+
+
 class Cloner:
     """Learns to do what the demonstrations show.
 
     It trains in rounds, with a fifth of the data held out. The first round has a strong weight
     penalty and each later one a weaker, until the held-out rows stop showing a gain. It then goes
     back to its best round, and does that one again with the held-out rows added.
+
+    `cloning_loss` is by default the function of that name or, for Box actions, `regression_loss`.
     """
 
     def __init__(
@@ -44,24 +54,25 @@ class Cloner:
         seed: int = 0,
         *,
         hidden: Sequence[int] = (64, 64),
-        cloning_loss: Loss = cloning_loss,
+        cloning_loss: Loss | None = None,
     ) -> None:
         if not isinstance(demos, Demos):
             raise ValueError("Cloner needs Demos. For episodes, use Demos.from_episodes(episodes).")
         if len(demos) < 2:
             raise ValueError("Cloning needs two rows or more: one to learn from, one to hold out.")
-        self.demos, self.cloning_loss = demos, cloning_loss
+        self.demos, self.cloning_loss = demos, cloning_loss or _USUAL_LOSS[demos.continuous]
         self.hidden = [whole_number("A hidden layer's width", width) for width in hidden]
-        self.rng = np.random.default_rng(whole_number("seed", seed, least=0))
-        # Only the actions that were shown get an output, so the clone never takes any other.
-        self.actions, labels = np.unique(demos.action, return_inverse=True)
-        spread = demos.obs.std(axis=0, dtype=float)
-        self.mean, self.scale = demos.obs.mean(axis=0, dtype=float), np.where(spread, spread, 1)
-        self.inputs, self.labels = self._scaled(demos.obs), torch.from_numpy(labels)
-        self.held_out = self._hold_out()
-        sizes = [len(demos.names), *self.hidden, len(self.actions)]
-        self.network = mlp(sizes, "tanh", torch.Generator().manual_seed(seed))
-        self.optimizer = torch.optim.Adam(self.network.parameters(), fused=True)
+        seed = whole_number("seed", seed, least=0)
+        self.rng = np.random.default_rng(seed)
+        if demos.continuous:  # the lowest and highest shown, which the labels give as -1 and 1
+            self.actions = np.stack([demos.action.min(axis=0), demos.action.max(axis=0)])
+            low, high = self.actions
+            labels = 2 * (demos.action - low) / np.where(high > low, high - low, 1) - 1
+            labels = labels.reshape(len(demos), -1)
+        else:  # only the actions that were shown get an output, so the clone never takes any other
+            self.actions, labels = np.unique(demos.action, return_inverse=True)
+        self.labels, self.held_out = torch.from_numpy(labels), self._hold_out()
+        self._build(Inputs(demos), seed)
         self.batch_size = 256
         self.round_steps = int(np.clip(2 * len(demos) // self.batch_size, 100, 1000))
         self.penalty = FIRST_PENALTY / len(demos)
@@ -70,13 +81,20 @@ class Cloner:
         self.rounds: list[dict[str, Any]] = []
         self.best: dict[str, Any] = {}
 
+    @torch.no_grad()
     def logits(self, obs: np.ndarray) -> np.ndarray:
-        """The network's score for each of `self.actions`: [B, ...] in, [B, A] out."""
-        return self._predict(self._scaled(obs)).numpy()
+        """The network's outputs for observations [B, ...]: a score for each of `self.actions`."""
+        rows = self.inputs.checked(obs)
+        parts = np.array_split(rows, len(rows) // 8192 + 1)  # bounds the memory
+        return torch.cat([self.network(self.inputs(part)) for part in parts]).numpy()
 
     def policy(self, obs: np.ndarray) -> np.ndarray:
-        """The action with the highest score, for each observation in a batch."""
-        return self.actions[self.logits(obs).argmax(axis=1)]
+        """The action with the highest score. A Box action stays within the range that was shown."""
+        outputs = self.logits(obs)
+        if not self.demos.continuous:
+            return self.actions[outputs.argmax(axis=1)]
+        low, high = self.actions
+        return (low + (high - low) * (outputs.reshape(-1, *low.shape) + 1) / 2).clip(low, high)
 
     def step(self) -> None:
         """One gradient step on one batch, and a review if that ends a round."""
@@ -92,7 +110,7 @@ class Cloner:
 
     def update(self, rows: np.ndarray) -> None:
         """Move the weights a little, to make the teacher's actions in these rows more likely."""
-        loss = self.cloning_loss(self.network(self.inputs[rows]), self.labels[rows])
+        loss = self.cloning_loss(self.network(self.inputs(self.demos.obs[rows])), self.labels[rows])
         _check_loss(loss)
         rate = LEARNING_RATE * (1 - self.steps % self.round_steps / self.round_steps)
         self.optimizer.param_groups[0].update(lr=rate, weight_decay=self.penalty)
@@ -105,13 +123,12 @@ class Cloner:
         if self.last_round:
             self.converged = True
             return
-        chances = self._predict(self.inputs).softmax(dim=1).numpy()
-        right = chances.argmax(axis=1) == self.labels.numpy()
-        # Squared error, because under the log a single wrong label can outweigh all the others.
-        errors = (1 - chances[self.held_out, self.labels.numpy()[self.held_out]]) ** 2
+        errors, right = self._errors()
+        errors = errors[self.held_out]
         # A gain counts only if it is larger than its own standard error.
         gain = self.best.get("errors", 2.0) - errors
-        kept = bool(gain.mean() > max(gain.std() / len(gain) ** 0.5, MIN_GAIN))
+        least = MIN_GAIN**2 if self.demos.continuous else MIN_GAIN  # a squared share of the range
+        kept = bool(gain.mean() > max(gain.std() / len(gain) ** 0.5, least))
         if kept:
             weights = copy.deepcopy(dict(self.network.state_dict()))
             self.best = {"errors": errors, "penalty": self.penalty, "weights": weights}
@@ -161,7 +178,9 @@ class Cloner:
         """Write everything needed to act or to train on, the demonstrations included."""
         state = {name: getattr(self, name) for name in _PROGRESS}
         state |= {
-            "demos": vars(self.demos),
+            "demos": vars(self.demos) | {"space": None},
+            "space": space_to_text(self.demos.space),
+            "states": self.inputs.states,
             "hidden": self.hidden,
             "network": self.network.state_dict(),
             "optimizer": self.optimizer.state_dict(),
@@ -170,13 +189,15 @@ class Cloner:
         save_state(path, "cloner", state)
 
     @classmethod
-    def load(cls, path: FilePath, *, cloning_loss: Loss = cloning_loss) -> "Cloner":
+    def load(cls, path: FilePath, *, cloning_loss: Loss | None = None) -> "Cloner":
         """Read what `save` wrote. Files hold no code, so pass your own loss again, if any."""
         with load_state(path, "cloner") as state:
-            demos, hidden = Demos(**state["demos"]), state["hidden"]
+            demos = Demos(**state["demos"] | {"space": space_from_text(state["space"])})
+            hidden, states = state["hidden"], finite_array("states", state["states"], (None,))
             if hidden != [len(w) for w in state["network"].values() if w.ndim == 2][:-1]:
                 raise ValueError("it declares layers that it does not hold")
             cloner = cls(demos, hidden=hidden, cloning_loss=cloning_loss)
+            cloner._build(Inputs(demos, states), seed=0)
             for weights in state["network"].values():
                 finite_array("the network", weights.numpy())
             cloner.network.load_state_dict(state["network"])
@@ -193,21 +214,24 @@ class Cloner:
                 return rows
         return split_by_episode(np.arange(len(self.demos)), 0.2, self.rng)
 
-    def _scaled(self, obs: np.ndarray) -> Tensor:
-        """Each column in units of its own spread, so that metres and millimetres learn alike."""
-        obs = finite_array("obs", obs)
-        if not obs.ndim or np.prod(obs.shape[1:]) != len(self.mean):
-            raise ValueError(
-                f"obs has shape {obs.shape}, but this clone takes a batch [B, {len(self.mean)}], "
-                f"with the columns {', '.join(self.demos.names)}. For one observation, pass [obs]."
-            )
-        return torch.from_numpy((obs.reshape(-1, len(self.mean)) - self.mean) / self.scale).float()
+    def _build(self, inputs: Inputs, seed: int) -> None:
+        outputs = self.labels.shape[1] if self.demos.continuous else len(self.actions)
+        self.inputs, sizes = inputs, [inputs.width, *self.hidden, outputs]
+        self.network = mlp(sizes, "tanh", torch.Generator().manual_seed(seed))
+        self.optimizer = torch.optim.Adam(self.network.parameters(), fused=True)
 
-    @torch.no_grad()
-    def _predict(self, inputs: Tensor) -> Tensor:
-        return torch.cat([self.network(part) for part in inputs.split(8192)])  # bounds the memory
+    def _errors(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each row: its squared error, from 0 to 1, and whether the action counts as right."""
+        outputs, labels = torch.from_numpy(self.logits(self.demos.obs)), self.labels
+        if self.demos.continuous:
+            miss = (outputs.clip(-1, 1) - labels).abs() / 2  # as a share of the range
+            return miss.square().mean(dim=1).numpy(), (miss <= TOLERANCE).all(dim=1).numpy()
+        # Squared error, because under the log a single wrong label can outweigh all the others.
+        chance = outputs.softmax(dim=1)[torch.arange(len(labels)), labels]
+        return (1 - chance).square().numpy(), (outputs.argmax(dim=1) == labels).numpy()
 
 
+_USUAL_LOSS = {False: cloning_loss, True: regression_loss}
 _PROGRESS = ("held_out", "penalty", "steps", "last_round", "converged", "queue", "rounds", "best")
 
 

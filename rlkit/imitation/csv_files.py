@@ -2,17 +2,20 @@
 
 import io
 import re
+import warnings
 from collections import Counter
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rlkit.core.files import FileError, FilePath, atomic_write
+from rlkit.files import FileError, FilePath, as_path, atomic_write
 from rlkit.imitation.demos import Demos
 
 RESERVED = ("action", "episode", "step", "reward", "terminated", "truncated")
+ENDS = ("terminated", "truncated", "done", "dones", "terminal", "terminals", "timeout", "timeouts")
+BOX_ACTION = r"action_(\d+)"
 MAX_BYTES = 500_000_000  # some eight million CartPole transitions
 MAX_CELLS = 50_000_000
 FORMULA = ("=", "+", "-", "@")  # a spreadsheet would run a name that starts with one of these
@@ -22,28 +25,41 @@ def write_demos(path: FilePath, demos: Demos) -> None:
     """Write a CSV file that `read_demos` reads back exactly."""
     keys = [name.strip().lower() for name in demos.names]
     for name, key in zip(demos.names, keys, strict=True):
-        if key in RESERVED or keys.count(key) > 1 or _unnamed(key) or not name.isprintable():
+        taken = key in RESERVED or (demos.continuous and re.fullmatch(BOX_ACTION, key))
+        if taken or keys.count(key) > 1 or _unnamed(key) or not name.isprintable():
             raise ValueError(f"The column name {name!r} is reserved, repeated or blank. Rename it.")
     names = [f"'{name}" if name.lstrip("' ").startswith(FORMULA) else name for name in demos.names]
-    table = pd.DataFrame(demos.obs, columns=names).assign(action=demos.action)
+    table = pd.DataFrame(demos.obs, columns=names)
+    if demos.continuous:
+        actions = pd.DataFrame(demos.action.reshape(len(demos), -1)).add_prefix("action_")
+    else:
+        actions = pd.DataFrame({"action": demos.action})
+    table = pd.concat([table, actions], axis=1)
     if demos.episode is not None:
         table.insert(0, "episode", demos.episode)
     with atomic_write(path) as file:
         table.to_csv(file, index=False, lineterminator="\n")
 
 
-def read_demos(path: FilePath, decimal: str = ".") -> Demos:
+def read_demos(
+    path: FilePath, decimal: str = ".", *, observations: Sequence[str] | None = None
+) -> Demos:
     """Read a UTF-8 file of up to 500 MB, separated by commas, semicolons or tabs.
 
-    It needs a column `action`, and may have `episode`, `step`, `reward`, `terminated` and
-    `truncated`. Every other column is an observation. For numbers like 0,25 pass decimal=",".
+    It needs a column `action` or, for Box actions, `action_0` and so on. `observations` names the
+    columns that the teacher saw. By default those are all the others, except for `episode`, `step`,
+    and what is known only after acting. For numbers like 0,25 pass decimal=",".
     """
     if decimal not in (".", ","):
         raise ValueError(f'decimal must be "." or ",", not {decimal!r}.')
+    if isinstance(observations, str):
+        raise ValueError(f"observations must be a list of names, such as [{observations!r}].")
+    path = as_path(path)
     try:
-        if Path(path).stat().st_size > MAX_BYTES:
+        if path.stat().st_size > MAX_BYTES:
             raise ValueError(f"it is past the limit of {MAX_BYTES // 10**6} MB. Use fewer rows.")
-        return _demos(_table(Path(path).read_text(encoding="utf-8-sig"), decimal), decimal)
+        columns = _columns(_table(path.read_text(encoding="utf-8-sig"), decimal))
+        demos, left_out = _demos(columns, decimal, observations)
     except OSError as error:
         raise FileError(f"Could not open {path}: {error.strerror}. Check the path.") from error
     except UnicodeError as error:
@@ -53,6 +69,13 @@ def read_demos(path: FilePath, decimal: str = ".") -> Demos:
         ) from error
     except ValueError as error:
         raise FileError(f"Could not read {path}: {error}") from None
+    if left_out:
+        warnings.warn(
+            f"{path}: left out {', '.join(left_out):.300}, since a teacher does not see that "
+            "before acting. To choose the columns yourself, pass observations=[...].",
+            stacklevel=2,
+        )
+    return demos
 
 
 def _table(text: str, decimal: str) -> pd.DataFrame:
@@ -86,7 +109,7 @@ def _table(text: str, decimal: str) -> pd.DataFrame:
             ) from None
 
     names = [name.strip() for name in read(skiprows=above, nrows=1, dtype=str).iloc[0]]
-    if "action" not in map(str.lower, names):
+    if not {"action", "action_0"} & set(map(str.lower, names)):
         raise ValueError(
             f"line {above + 1} should be the header, but it has no column called 'action': "
             f"{header[:80]!r}. Add a header or rename the column, and delete any title above it."
@@ -107,9 +130,10 @@ def _table(text: str, decimal: str) -> pd.DataFrame:
     return table
 
 
-def _demos(table: pd.DataFrame, decimal: str) -> Demos:
-    columns: dict[str, np.ndarray] = {}
-    names, repeats = [], Counter(name.lower() for name in table.columns)
+def _columns(table: pd.DataFrame) -> dict[str, pd.Series]:
+    """The columns that hold something, by their names in lower case."""
+    columns: dict[str, pd.Series] = {}
+    repeats = Counter(name.lower() for name in table.columns)
     for place, (name, cells) in enumerate(table.items()):
         key = str(name).lower()
         if _unnamed(key):
@@ -120,16 +144,67 @@ def _demos(table: pd.DataFrame, decimal: str) -> Demos:
             continue
         if repeats[key] > 1:
             raise ValueError(f"two columns are called {name!r}. Rename one, or delete it.")
-        columns[key] = _numbers(cells, key, decimal)
-        if key not in RESERVED:
-            names.append(re.sub(r"^'(?=[' ]*[=+@-])", "", str(name)))
-    if not names:
+        columns[_unguarded(key)] = cells
+    return columns
+
+
+def _demos(
+    columns: dict[str, pd.Series], decimal: str, observations: Sequence[str] | None
+) -> tuple[Demos, list[str]]:
+    """The demonstrations, and the names of the columns that were left out unasked."""
+    actions = ["action"]
+    if "action" not in columns:
+        actions = [f"action_{i}" for i in range(sum(map(_is_box_action, columns)))]
+    others = [key for key in columns if key not in (*RESERVED, *actions)]
+    if observations is None:
+        left_out = [key for key in others if _comes_afterwards(key, columns)]
+        seen = [key for key in others if key not in left_out]
+    else:
+        left_out, seen = [], [name.strip().lower() for name in observations]
+    if missing := [key for key in (*actions, *seen) if key not in columns]:
+        raise ValueError(f"it has no column called {missing[0]!r}. Look at its header.")
+    if not seen:
         raise ValueError("it has no observations. Add a column for each number the teacher saw.")
-    obs = np.column_stack([values for key, values in columns.items() if key not in RESERVED])
-    episode, ends = columns.get("episode"), [columns[k] for k in RESERVED[-2:] if k in columns]
-    if episode is None and ends:  # a new episode starts after each row that ended one
-        episode = np.concatenate([[0], np.any(ends, axis=0)[:-1].cumsum()])
-    return Demos(obs, columns["action"], episode, names)
+
+    flags = [key for key in ENDS if key in columns and key not in seen and _is_flag(columns[key])]
+    wanted = {*seen, *actions, *RESERVED, *flags}
+    numbers = {
+        key: _numbers(cells, "" if key in seen else key, decimal)
+        for key, cells in columns.items()
+        if key in wanted
+    }
+    episode = numbers.get("episode")
+    if episode is None and flags:  # a new episode starts after each row that ended one
+        episode = np.concatenate([[0], np.any([numbers[k] for k in flags], axis=0)[:-1].cumsum()])
+    obs, action = (np.column_stack([numbers[key] for key in keys]) for keys in (seen, actions))
+    names = [_unguarded(str(columns[key].name)) for key in seen]
+    demos = Demos(obs, numbers.get("action", action), episode, names)
+    return demos, [str(columns[key].name) for key in left_out]
+
+
+def _is_box_action(key: str) -> bool:
+    return re.fullmatch(BOX_ACTION, key) is not None
+
+
+def _comes_afterwards(key: str, columns: dict[str, pd.Series]) -> bool:
+    """Whether this is a step's outcome, such as `done`, `next_obs_0`, or `next_x` beside `x`."""
+    if key in ENDS:
+        return _is_flag(columns[key])
+    if key == "span":  # of a Batch's n-step rows
+        return any(name.startswith("next_obs") for name in columns)
+    present = re.sub(r"^next[_ .]|[_ .]next(?=$|[_ .])", "", key)
+    is_next = present != key and (present in columns or present.startswith(("obs", "state")))
+    return is_next or key in ("rewards", "info", "infos")
+
+
+def _is_flag(cells: pd.Series) -> bool:
+    values = {str(cell).strip().lower() for cell in cells.dropna().unique()}
+    return values <= {"true", "false", "0", "1", "0.0", "1.0"}
+
+
+def _unguarded(name: str) -> str:
+    """A name without the apostrophe that keeps a spreadsheet from running it."""
+    return re.sub(r"^'(?=[' ]*[=+@-])", "", name)
 
 
 def _numbers(cells: pd.Series, key: str, decimal: str) -> np.ndarray:
@@ -146,7 +221,7 @@ def _numbers(cells: pd.Series, key: str, decimal: str) -> np.ndarray:
         fine, need = (values >= 0) & (values < 2**31), "a whole number, 0 or more"
     elif key in ("episode", "step"):
         fine, need = np.abs(values) < 2**53, "a whole number"
-    elif key in ("terminated", "truncated"):
+    elif key in ENDS:
         fine, need = np.isin(values, [0, 1]), "true, false, 1 or 0"
     if "whole" in need:
         fine &= values == np.floor(values)
@@ -155,6 +230,8 @@ def _numbers(cells: pd.Series, key: str, decimal: str) -> np.ndarray:
     line, cell = cells.index[fine.argmin()], cells.iloc[fine.argmin()]
     found = "is empty" if pd.isna(cell) else f"holds {str(cell)[:40]!r}"
     advice = "Correct it, or delete the row or column."
+    if key == "action" and np.isfinite(values).all() and (values % 1).any():
+        advice += " If these are Box actions, call the column action_0."
     if decimal == "." and re.fullmatch(r"[-+]?\d*,\d+([eE][-+]?\d+)?", str(cell).strip()):
         advice = 'If that is a decimal comma, pass decimal=",".'
     raise ValueError(f"line {line}, column {cells.name!r} {found}, but needs {need}. {advice}")

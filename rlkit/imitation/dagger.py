@@ -24,7 +24,7 @@ def dagger_round(
 ) -> Demos:
     """`demos`, followed by the expert's actions in `n` of the `visited` states [M, ...]."""
     asked = visited[rng.choice(len(visited), n, replace=False)]
-    return demos + Demos(asked, expert(asked))
+    return demos + Demos(asked, expert(asked), names=demos.names, space=demos.space)
 
 
 class DAgger:
@@ -53,6 +53,11 @@ class DAgger:
         self.rng = np.random.default_rng(whole_number("seed", seed, least=0))
         self.steps, self.labels = 0, 0
         self.rounds: list[dict[str, Any]] = []
+
+    @property
+    def demos(self) -> Demos:
+        """All the labels so far."""
+        return self.cloner.demos
 
     def policy(self, obs: np.ndarray) -> np.ndarray:
         """What the latest clone does."""

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 
-from rlkit.core.experience import Episode, transitions
-from rlkit.core.validate import action_array, finite_array
+from rlkit.core.experience import Episode, common_space, transitions
+from rlkit.core.spaces import flatten, is_compound, stack, stored_actions
+from rlkit.core.validate import finite_array
 
 
 def split_by_episode(episode: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
@@ -17,19 +19,28 @@ def split_by_episode(episode: np.ndarray, share: float, rng: np.random.Generator
 
 
 class Demos:
-    """N labelled rows: `obs` [N, D], `action` [N] and, if it is known, each row's `episode` [N].
+    """N labelled rows: `obs` [N, D], `action` and, if it is known, each row's `episode` [N].
 
-    An observation of any other shape is flattened. `names` are the D columns' names in a CSV.
+    Actions are whole numbers [N], or a Box's [N, K]. An observation of any other shape is
+    flattened, and one made of dicts needs its `space`. `names` are the D columns' names in a CSV.
     """
 
     def __init__(
-        self, obs: Any, action: Any, episode: Any = None, names: Sequence[str] | None = None
+        self,
+        obs: Any,
+        action: Any,
+        episode: Any = None,
+        names: Sequence[str] | None = None,
+        space: gym.Space | None = None,
     ) -> None:
+        self.space = space
+        if space is not None and is_compound(space) and stack(obs).dtype == object:
+            obs = flatten("obs", obs, space)
         obs = finite_array("obs", obs)
         if not obs.ndim or not obs.size:
             raise ValueError(f"obs has shape {obs.shape}. Give one or more rows of numbers.")
         self.obs = obs.reshape(len(obs), -1).copy()
-        self.action = action_array("action", action, (len(obs),))
+        self.action = stored_actions("action", action, len(obs)).copy()
         self.episode: np.ndarray | None = None
         if episode is not None:
             numbers = finite_array("episode", episode, (len(obs),), float)
@@ -48,7 +59,12 @@ class Demos:
         """A row for each step of each episode. The rewards are left behind."""
         steps = transitions(episodes)
         numbers = np.repeat(np.arange(len(episodes)), [len(each) for each in episodes])
-        return cls(steps.obs, steps.action, numbers, names)
+        return cls(steps.obs, steps.action, numbers, names, common_space(episodes))
+
+    @property
+    def continuous(self) -> bool:
+        """Whether the actions are a Box's, and not one of a few."""
+        return self.action.ndim > 1
 
     def __len__(self) -> int:
         return len(self.action)
@@ -57,27 +73,47 @@ class Demos:
         episodes = "no episode numbers"
         if self.episode is not None:
             episodes = f"{len(np.unique(self.episode)):,} episodes"
-        return f"Demos({len(self):,} rows, {episodes}, observing {', '.join(self.names)})"
+        names = self.names if len(self.names) <= 20 else [*self.names[:3], "...", self.names[-1]]
+        return f"Demos({len(self):,} rows, {episodes}, observing {', '.join(names)})"
 
     def __add__(self, other: "Demos") -> "Demos":
         """These rows and then the other's, renumbered so that no two episodes are merged."""
-        if len(other.names) != len(self.names):
-            raise ValueError(f"{self} and {other} have observations of different sizes.")
-        mine, others = ([name.lower() for name in each.names] for each in (self, other))
-        if mine != others and sorted(mine) == sorted(others):
-            raise ValueError(f"{self} and {other} have their columns in different orders.")
+        if other.in_order_of(self) is not other:
+            raise ValueError(
+                f"{self} and {other} have their columns in different orders. "
+                "Write a + b.in_order_of(a)."
+            )
+        if self.action.shape[1:] != other.action.shape[1:]:
+            raise ValueError(f"{self} and {other} have actions of different shapes.")
         ours, theirs = self._groups(), other._groups()
         return Demos(
             np.concatenate([self.obs, other.obs]),
             np.concatenate([self.action, other.action]),
             np.concatenate([ours, theirs + ours.max() + 1]),
             self.names,
+            other.space if self.space is None else self.space,
         )
+
+    def in_order_of(self, other: "Demos") -> "Demos":
+        """These rows, with their columns matched to the other's by name.
+
+        Two sets that have no name in common are matched by position.
+        """
+        if len(other.names) != len(self.names):
+            raise ValueError(f"{other} and {self} have observations of different sizes.")
+        mine, theirs = ([name.strip().lower() for name in each.names] for each in (self, other))
+        shared = set(mine) & set(theirs)
+        if all(a == b or not {a, b} & shared for a, b in zip(mine, theirs, strict=True)):
+            return self
+        if not len(shared) == len(mine):
+            raise ValueError(f"The columns of {self} do not match those of {other}. Rename them.")
+        order = [mine.index(name) for name in theirs]
+        return Demos(self.obs[:, order], self.action, self.episode, other.names, self.space)
 
     def select(self, rows: Any) -> "Demos":
         """The rows picked by a slice, an array of row numbers or a mask."""
         episode = None if self.episode is None else self.episode[rows]
-        return Demos(self.obs[rows], self.action[rows], episode, self.names)
+        return Demos(self.obs[rows], self.action[rows], episode, self.names, self.space)
 
     def split(self, share: float = 0.2, seed: int = 0) -> tuple["Demos", "Demos"]:
         """(train, test), where test has `share` of the episodes, or of the rows if unnumbered."""

@@ -4,15 +4,27 @@ import numpy as np
 import pandas as pd
 
 from rlkit.core.policies import Policy
-from rlkit.core.validate import action_array
+from rlkit.core.spaces import as_given, is_compound, row_shape
+from rlkit.core.validate import action_array, finite_array
 from rlkit.imitation.demos import Demos
 
 MAX_ACTIONS = 1000
+TOLERANCE = 0.05  # a Box action agrees if it is within this share of the range that was shown
 
 
 def accuracy(policy: Policy, demos: Demos) -> float:
     """The share of rows in which the policy does what the teacher did."""
+    if demos.continuous:
+        near = np.abs(_misses(policy, demos)) <= TOLERANCE * np.ptp(demos.action, axis=0) + 1e-6
+        return float(near.reshape(len(demos), -1).all(axis=1).mean())
     return float(np.mean(_choices(policy, demos) == demos.action))
+
+
+def action_error(policy: Policy, demos: Demos) -> float:
+    """For Box actions: the root mean square of the policy's action less the teacher's."""
+    if not demos.continuous:
+        raise ValueError("These actions are one of a few, and have no distance. Use accuracy.")
+    return float(np.sqrt(np.mean(_misses(policy, demos) ** 2)))
 
 
 def confusion_matrix(policy: Policy, demos: Demos, n_actions: int | None = None) -> np.ndarray:
@@ -53,4 +65,22 @@ def action_report(policy: Policy, demos: Demos, n_actions: int | None = None) ->
 
 
 def _choices(policy: Policy, demos: Demos, n_actions: int | None = None) -> np.ndarray:
-    return action_array("The policy's answer", policy(demos.obs), (len(demos),), n_actions)
+    if demos.continuous:
+        raise ValueError("Box actions cannot be counted one by one. Use accuracy or action_error.")
+    return action_array("The policy's answer", _answers(policy, demos), (len(demos),), n_actions)
+
+
+def _misses(policy: Policy, demos: Demos) -> np.ndarray:
+    answers = finite_array("The policy's answer", _answers(policy, demos), demos.action.shape)
+    return answers - demos.action
+
+
+def _answers(policy: Policy, demos: Demos) -> np.ndarray:
+    """A clone knows its columns by name, and gets them in its own order."""
+    clone = getattr(policy, "__self__", None)
+    if isinstance(learned := getattr(clone, "demos", None), Demos):
+        return policy(demos.in_order_of(learned).obs)
+    space = demos.space
+    if space is not None and is_compound(space) and demos.obs.shape[1:] == row_shape(space):
+        return policy(as_given(demos.obs, space))
+    return policy(demos.obs)

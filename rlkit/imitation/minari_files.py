@@ -15,15 +15,16 @@ import numpy as np
 
 from rlkit.core.environments import EnvSource, make_env
 from rlkit.core.experience import Episode, transitions
-from rlkit.core.files import FileError, FilePath, writing
-from rlkit.core.validate import action_array, finite_array
+from rlkit.core.spaces import as_actions, as_rows, stack, stored_actions
+from rlkit.core.validate import finite_array
+from rlkit.files import FileError, FilePath, as_path, writing
 
 MAX_NUMBERS = 250_000_000  # in a whole data set
 
 
 def write_minari(folder: FilePath, episodes: Sequence[Episode], env: EnvSource) -> None:
     """Write episodes that were played in `env` to a new folder, named like "cartpole-rule-v0"."""
-    minari, folder = _minari(), Path(folder).absolute()
+    minari, folder = _minari(), as_path(folder).absolute()
     if folder.exists():
         raise FileError(f"{folder} already exists. Choose another name, or delete it first.")
     if not re.fullmatch(r"[-\w]+-v\d+", folder.name):
@@ -32,12 +33,12 @@ def write_minari(folder: FilePath, episodes: Sequence[Episode], env: EnvSource) 
         )
     with make_env(env) as made:
         observations, actions, spec = made.observation_space, made.action_space, made.spec
-    steps, n_actions = transitions(episodes), gym.spaces.flatdim(actions)
-    finite_array("The episodes' obs", steps.obs, (None, *(observations.shape or ())))
-    action_array("The episodes' action", steps.action, (None,), n_actions)
+    steps = transitions(episodes)
+    as_rows("The episodes' obs", steps.obs, observations)
+    as_actions("The episodes' action", steps.action, (len(steps.action),), actions)
     buffers = [
         minari.data_collector.EpisodeBuffer(
-            observations=each.obs,
+            observations=_by_part(each.obs, observations),
             actions=each.action,
             rewards=each.reward,
             terminations=[False] * (len(each) - 1) + [each.terminated],
@@ -53,7 +54,11 @@ def write_minari(folder: FilePath, episodes: Sequence[Episode], env: EnvSource) 
             # A wrapper's arguments may be functions, which Minari cannot store.
             plain = spec if spec and not spec.additional_wrappers else None
             storage = minari.dataset.minari_storage.MinariStorage.new(
-                draft / "data", observations, actions, plain
+                draft / "data",
+                observations,
+                actions,
+                plain,
+                jpeg_encoding=False,  # JPEG is lossy
             )
             storage.update_metadata(
                 {"dataset_id": folder.name, "minari_version": minari.__version__}
@@ -64,7 +69,7 @@ def write_minari(folder: FilePath, episodes: Sequence[Episode], env: EnvSource) 
 
 def read_minari(folder: FilePath) -> list[Episode]:
     """The episodes of the local HDF5 data set in `folder`. Nothing is downloaded."""
-    minari, data = _minari(), Path(folder, "data")
+    minari, data = _minari(), as_path(folder) / "data"
     if not (data / "metadata.json").is_file():
         raise FileError(
             f"{folder} is not a Minari data set: it has no data/metadata.json. Give the data "
@@ -77,11 +82,10 @@ def read_minari(folder: FilePath) -> list[Episode]:
             raise ValueError("it does not state its spaces, and finding them would run code")
         _check_size(data / "main_data.hdf5")
         dataset = minari.MinariDataset(data)
-        if not isinstance(dataset.action_space, gym.spaces.Discrete):
-            raise ValueError(f"its actions are {dataset.action_space}, and rlkit needs Discrete")
-        if not isinstance(dataset.observation_space, gym.spaces.Box | gym.spaces.Discrete):
-            raise ValueError("its observations are neither Box nor Discrete")
-        return [_episode(stored) for stored in dataset.iterate_episodes()]
+        actions, space = dataset.action_space, dataset.observation_space
+        if not isinstance(actions, gym.spaces.Discrete | gym.spaces.Box):
+            raise ValueError(f"its actions are {actions}, and rlkit needs Discrete or Box")
+        return [_episode(stored, space) for stored in dataset.iterate_episodes()]
     except Exception as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise FileError(
@@ -89,11 +93,31 @@ def read_minari(folder: FilePath) -> list[Episode]:
         ) from error
 
 
-def _episode(stored: Any) -> Episode:
-    obs = finite_array("obs", stored.observations, dtype=stored.observations.dtype)
+def _episode(stored: Any, space: gym.Space) -> Episode:
+    obs = stack(_by_step(stored.observations))
+    if obs.dtype == object:
+        as_rows("obs", obs, space)
+    else:
+        finite_array("obs", obs, dtype=float)
     reward = finite_array("reward", stored.rewards, (None,), float)
-    action = action_array("action", stored.actions, (None,))
-    return Episode(obs, action, reward, bool(np.any(stored.terminations[-1:])))
+    action = stored_actions("action", stored.actions, len(reward), stored.actions.dtype)
+    return Episode(obs, action, reward, bool(np.any(stored.terminations[-1:])), space)
+
+
+def _by_part(obs: Any, space: gym.Space) -> Any:
+    """Minari keeps a batch of dicts as a dict of batches, and tuples likewise."""
+    if isinstance(space, gym.spaces.Dict):
+        return {key: _by_part([one[key] for one in obs], part) for key, part in space.items()}
+    if isinstance(space, gym.spaces.Tuple):
+        return tuple(_by_part([one[i] for one in obs], part) for i, part in enumerate(space))
+    return np.asarray(obs, None if isinstance(space, gym.spaces.Box) else space.dtype)
+
+
+def _by_step(parts: Any) -> Any:
+    """The way back from `_by_part`."""
+    if isinstance(parts, dict):
+        return [dict(zip(parts, one, strict=True)) for one in _by_step(tuple(parts.values()))]
+    return list(zip(*map(_by_step, parts), strict=True)) if isinstance(parts, tuple) else parts
 
 
 def _check_size(path: Path) -> None:

@@ -1,13 +1,14 @@
 """Learning what to do from a judge who only ever says which of two clips is better."""
 
+from rlkit.envs.recordings import cartpole_dataset
 from rlkit.preferences.comparisons import Clip, Label
-from rlkit.preferences.dataset import cartpole_dataset
-from rlkit.preferences.dynamics import Dynamics
-from rlkit.preferences.elicitation import Elicitation
 from rlkit.preferences.judges import cartpole_judge
 from rlkit.preferences.labels import read_labels
 from rlkit.preferences.neural import NeuralReward
-from rlkit.preferences.reinforce import train_policy
+from rlkit.preferences.offline.dataset import task_of
+from rlkit.preferences.offline.dynamics import Dynamics
+from rlkit.preferences.offline.elicitation import Elicitation
+from rlkit.preferences.offline.reinforce import train_policy
 from rlkit.preferences.rewards import FeatureReward
 
 __all__ = [
@@ -20,5 +21,6 @@ __all__ = [
     "cartpole_dataset",
     "cartpole_judge",
     "read_labels",
+    "task_of",
     "train_policy",
 ]

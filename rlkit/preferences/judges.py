@@ -1,13 +1,12 @@
-"""A simulated judge, the ways in which a person falls short of one, and what three of them want."""
+"""A simulated judge, and the ways in which a person falls short of one."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any, Protocol
 
 import numpy as np
 
 from rlkit.core.validate import finite_array
-from rlkit.envs.cartpole import THETA_LIMIT, X_LIMIT, fallen
+from rlkit.envs.cartpole import SCORES
 
 Score = Callable[[np.ndarray], np.ndarray]  # a clip's frames [T+1, ...] to their scores [T+1]
 
@@ -75,25 +74,6 @@ class SimulatedJudge:
         picks_a = lead + self.noise * self.rng.logistic() > 0
         slips = self.rng.random() < self.mistakes
         return float(picks_a != slips)
-
-
-def centre_score(obs: np.ndarray) -> np.ndarray:
-    """Upright and near the centre. A fallen frame scores 0."""
-    lean, offset = np.abs(obs[..., 2]) / THETA_LIMIT, np.abs(obs[..., 0]) / X_LIMIT
-    return ~fallen(obs) * (1 - 0.25 * lean - 0.25 * offset)
-
-
-def near_score(obs: np.ndarray, target: float) -> np.ndarray:
-    """Upright and near x = `target`."""
-    lean, offset = np.abs(obs[..., 2]) / THETA_LIMIT, np.abs(obs[..., 0] - target)
-    return ~fallen(obs) * (1 - 0.1 * lean - 0.25 * offset)
-
-
-SCORES: dict[str, Score] = {
-    "centre": centre_score,
-    "left": partial(near_score, target=-1.0),
-    "right": partial(near_score, target=1.0),
-}
 
 
 def cartpole_judge(wish: str = "centre", **faults: Any) -> SimulatedJudge:

@@ -2,11 +2,10 @@
 
 import uuid
 import warnings
-from pathlib import Path
 from typing import Any
 
-from rlkit.core.files import FileError, FilePath
 from rlkit.core.loops import uninterrupted
+from rlkit.files import FileError, FilePath, as_path
 from rlkit.preferences.comparisons import Click, Clip, Label, Pair, check_pair
 from rlkit.preferences.pooling import pool_logs
 from rlkit.preferences.records import append_record, read_log
@@ -27,7 +26,7 @@ class LabelLog:
     ) -> None:
         if not isinstance(question, str) or not isinstance(judge, str):
             raise ValueError("The question and the judge's name must be text, in quotes.")
-        self.path = None if path is None else Path(path).absolute()
+        self.path = None if path is None else as_path(path).absolute()
         self.question, self.judge, self.simulated = question, judge, bool(simulated)
         self._clicks = self._read()
 

@@ -1,20 +1,48 @@
 """A reward ensemble of small networks that read raw observations, from any environment."""
 
-from collections.abc import Callable, Sequence
-from typing import Self
+from collections.abc import Sequence
+from typing import Any, Self
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
+from rlkit.core.networks import ensemble_mlp
 from rlkit.core.validate import finite_array, whole_number
 from rlkit.preferences.bradley_terry import bradley_terry_loss
 from rlkit.preferences.comparisons import Label
-from rlkit.preferences.ensembles import forward, random_layers
-from rlkit.preferences.rewards import Reward, check_labels, check_obs, label_weights, meant
+from rlkit.preferences.rewards import (
+    Loss,
+    Reward,
+    check_labels,
+    check_loss,
+    check_obs,
+    label_weights,
+    meant,
+)
 
-FRAMES, BATCH, RATE = 12, 16, 0.03
+BATCH, RATE = 16, 0.03
 SIZE = 0.3  # of a frame's reward, for a network output of 1: returns add up over many frames
+
+
+class RewardNetwork(nn.Module):
+    """Each member is a network that learns, plus a random one that stays as it is."""
+
+    def __init__(
+        self, obs_size: int, members: int, hidden: int, prior: float, rng: np.random.Generator
+    ) -> None:
+        super().__init__()
+        self.centre, self.scale = torch.zeros(obs_size), torch.ones(obs_size)
+        self.learned: Any = ensemble_mlp(members, [obs_size, hidden, 1], "relu", rng)
+        self.guess = ensemble_mlp(members, [obs_size, hidden // 2 + 1, 1], "relu", rng)
+        for weight in self.guess.requires_grad_(False).parameters():
+            weight.copy_(weight[torch.arange(members) // 2])  # neighbours get the same guess,
+        self.guess_size = prior * (-1) ** torch.arange(members)[:, None, None]  # and cancel
+
+    def forward(self, obs: Tensor) -> Tensor:
+        """Observations [B, D], or each member's own [members, B, D], to rewards [members, B]."""
+        x = (obs - self.centre) / self.scale
+        return SIZE * (self.learned(x) + self.guess_size * self.guess(x))[..., 0]
 
 
 class NeuralReward:
@@ -37,7 +65,7 @@ class NeuralReward:
         decay: float = 0.05,
         sparsity: float = 0.5,
         prior: float = 3.0,
-        loss: Callable[[Tensor, Tensor, Tensor], Tensor] = bradley_terry_loss,
+        loss: Loss = bradley_terry_loss,
     ) -> None:
         if not all(0 <= size < np.inf for size in (decay, sparsity, prior)):
             raise ValueError("decay, sparsity and prior must each be a finite number, 0 or more.")
@@ -50,62 +78,40 @@ class NeuralReward:
         self.decay, self.sparsity, self.prior, self.loss = decay, sparsity, prior, loss
         self.fit([])
 
+    @torch.enable_grad()
     def fit(self, labels: Sequence[Label]) -> Self:
         """Fit afresh, so that the result depends on the labels and the seed alone."""
         check_labels(labels, self.obs_size)
         rng = np.random.default_rng([self.seed, 0])
-        layers = random_layers(self.members, [self.obs_size, self.hidden, 1], rng)
-        guesses = self._guesses(rng)
-        centre, scale = np.zeros(self.obs_size, np.float32), np.ones(self.obs_size, np.float32)
+        network = RewardNetwork(self.obs_size, self.members, self.hidden, self.prior, rng)
         if labels:
-            frames = _thinned(labels)
-            centre, spread = frames.mean(axis=(0, 1, 2)), frames.std(axis=(0, 1, 2))
-            scale = np.where(spread > 1e-6, spread, scale)
-            self._train(layers, guesses, torch.from_numpy((frames - centre) / scale), labels, rng)
-        # The sum of two networks is one wider network. No answer can set its last bias.
-        w1, b1, w2 = (
-            torch.cat([layers[i], guesses[i]], dim).detach().numpy()
-            for i, dim in enumerate((2, 2, 1))
-        )
-        self.layers = w1 / scale[:, None], b1 - (centre / scale)[None] @ w1, SIZE * w2
+            self._train(network, labels, rng)
+        for layers in (network.learned, network.guess):
+            layers[-1].get_parameter("bias").data.zero_()  # a constant, which no answer can set
+        self.network = network
         return self
 
-    def _guesses(self, rng: np.random.Generator) -> list[Tensor]:
-        """Random networks that are never trained. Neighbours are opposites, and cancel."""
-        drawn = random_layers(self.members, [self.obs_size, self.hidden // 2 + 1, 1], rng)
-        guesses = [layer.detach()[torch.arange(self.members) // 2] for layer in drawn]
-        guesses[2] *= self.prior * (-1) ** torch.arange(self.members)[:, None, None]
-        return guesses
-
     def _train(
-        self,
-        layers: list[Tensor],
-        guesses: list[Tensor],
-        frames: Tensor,
-        labels: Sequence[Label],
-        rng: np.random.Generator,
+        self, network: RewardNetwork, labels: Sequence[Label], rng: np.random.Generator
     ) -> None:
+        frames, real = _padded(labels)
+        spread, network.centre = torch.std_mean(frames[real], dim=0, correction=0)
+        network.scale = torch.where(spread > 1e-6, spread, 1)
         n, p_a = len(labels), np.array([label.p_a for label in labels])
-        length = torch.tensor([len(label.a) for label in labels])
         # Each member draws its batches from its own bootstrap of the labels.
         bootstraps = label_weights(n, self.members, self.seed)
         batches = [rng.choice(n, (self.updates, BATCH), p=w / w.sum()) for w in bootstraps]
-        optimiser = torch.optim.Adam(layers, fused=True)
-        for i, rows in enumerate(np.stack(batches, axis=1)):
-            inputs = frames[rows].flatten(1, 3)
-            rewards = SIZE * (
-                forward(layers, inputs, torch.relu) + forward(guesses, inputs, torch.relu)
-            )
-            returns = rewards.view(*rows.shape, 2, -1).mean(dim=-1) * length[rows][..., None]
-            return_a, return_b = returns.reshape(-1, 2).T
-            answers = p_a[rows].ravel()
+        optimiser = torch.optim.Adam(network.learned.parameters(), fused=True)
+        for i, rows in enumerate(torch.from_numpy(np.stack(batches, axis=1))):
+            rewards = network(frames[rows].flatten(1, 3)).view(*rows.shape, 2, -1)
+            return_a, return_b = (rewards * real[rows]).sum(dim=-1).reshape(-1, 2).T
+            answers = p_a[rows.ravel().numpy()]
             if i > self.updates / 2:  # until it fits most answers, it cannot tell which are slips
                 answers = meant(answers, (return_a - return_b).detach().numpy())
-            misfit = self.loss(return_a, return_b, torch.from_numpy(answers).float())
-            if not isinstance(misfit, Tensor) or misfit.shape != () or not misfit.isfinite():
-                raise ValueError("The loss must return a single finite number, as a torch tensor.")
-            penalty = self.decay * (layers[0].square().sum() + layers[2].square().sum())
-            penalty += self.sparsity * layers[0].norm(dim=2).sum()
+            misfit = check_loss(self.loss(return_a, return_b, torch.from_numpy(answers).float()))
+            first, last = network.learned[0].weight, network.learned[-1].weight
+            penalty = self.decay * (first.square().sum() + last.square().sum())
+            penalty += self.sparsity * first.norm(dim=2).sum()
             optimiser.param_groups[0]["lr"] = RATE * (1 - i / self.updates)
             optimiser.zero_grad()
             (misfit + penalty / (n * self.members)).backward()
@@ -113,23 +119,28 @@ class NeuralReward:
 
     def member(self, i: int) -> Reward:
         """One member's reward."""
-        w1, b1, w2 = (layer[i] for layer in self.layers)
-        return lambda obs: (np.maximum(obs @ w1 + b1[0], 0) @ w2)[..., 0]
+        network = self.network  # as it is now: a later fit makes another
+        return lambda obs: _rewards(network, check_obs(obs, self.obs_size))[i]
 
     def returns(self, clips: np.ndarray) -> np.ndarray:
         """Each member's sum of rewards over each clip: [N, frames, D] to [members, N]."""
         clips = finite_array("clips", clips, (None, None, self.obs_size))
-        return np.array([self.member(i)(clips).sum(axis=1) for i in range(self.members)])
+        return _rewards(self.network, clips).sum(axis=2)
 
     def __call__(self, obs: np.ndarray) -> np.ndarray:
-        obs = check_obs(obs, self.obs_size)
-        return np.mean([self.member(i)(obs) for i in range(self.members)], axis=0)
+        return _rewards(self.network, check_obs(obs, self.obs_size)).mean(axis=0)
 
 
-def _thinned(labels: Sequence[Label]) -> np.ndarray:
-    """Evenly spaced frames stand for a long clip: [labels, 2, at most FRAMES, D]."""
-    kept = min(FRAMES, max(len(label.a) for label in labels))
-    places = (np.arange(kept) + 0.5) / kept
-    return np.array(
-        [[clip.obs[(places * len(clip)).astype(int)] for clip in (x.a, x.b)] for x in labels]
-    )
+@torch.no_grad()
+def _rewards(network: RewardNetwork, obs: np.ndarray) -> np.ndarray:
+    """[..., D] to [members, ...]."""
+    rewards = network(torch.tensor(obs.reshape(-1, obs.shape[-1]))).numpy()
+    return rewards.reshape(len(rewards), *obs.shape[:-1])
+
+
+def _padded(labels: Sequence[Label]) -> tuple[Tensor, Tensor]:
+    """Every frame [labels, 2, longest, D], and which are not padding [labels, 2, longest]."""
+    clips = [torch.tensor(clip.obs) for label in labels for clip in (label.a, label.b)]
+    frames = nn.utils.rnn.pad_sequence(clips, batch_first=True)
+    real = torch.arange(frames.shape[1]) < torch.tensor([len(clip) for clip in clips])[:, None]
+    return frames.unflatten(0, (-1, 2)), real.unflatten(0, (-1, 2))

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rlkit.core.files import FileError, FilePath
+from rlkit.files import FileError, FilePath, as_path
 from rlkit.preferences.comparisons import Label
 from rlkit.preferences.records import StoredLog, read_log
 
@@ -30,7 +30,7 @@ def pool_logs(path: FilePath, question: str | None = None) -> Pool:
     of them are people's, simulated ones are set aside. A click counts once, whatever holds it.
     """
     notes: list[str] = []
-    logs = _read_all(Path(path), notes)
+    logs = _read_all(as_path(path), notes)
     wanted, simulated = _most_answered(logs, question)
     undone = {key for log in logs.values() for key in log.undone}
     labels: list[Label] = []

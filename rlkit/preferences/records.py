@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock
 
-from rlkit.core.files import VERSION, FileError, check_header, writing
+from rlkit.files import FileError, check_header, header, writing
 from rlkit.preferences.comparisons import Click, Clip, Label, check_pair
 
 KIND = "labels"
@@ -40,7 +40,7 @@ class StoredLog:
 
 def append_record(path: Path, fields: dict[str, Any]) -> None:
     """Add a whole line to the file and wait until it is on the disk, or else add nothing."""
-    line = json.dumps({"kind": KIND, "version": VERSION} | fields, default=_rows) + "\n"
+    line = json.dumps(header(KIND) | fields, default=_rows) + "\n"
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         lock = FileLock(path.with_name(f".{path.name}.lock"), timeout=30)

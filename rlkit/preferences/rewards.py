@@ -4,12 +4,16 @@ from collections.abc import Callable, Sequence
 from typing import Protocol, Self
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from rlkit.core.validate import finite_array, whole_number
-from rlkit.envs.cartpole import THETA_LIMIT, X_LIMIT, fallen
+from rlkit.envs.cartpole import cartpole_features
+from rlkit.preferences.bradley_terry import bradley_terry_loss
 from rlkit.preferences.comparisons import Label
 
 Reward = Callable[[np.ndarray], np.ndarray]  # observations [..., D] -> rewards [...]
+Loss = Callable[[Tensor, Tensor, Tensor], Tensor]
 SLIP = 0.1  # the chance that a click is assumed to be a slip, however clear the choice was
 
 
@@ -24,24 +28,8 @@ class RewardEnsemble(Protocol):
     def __call__(self, obs: np.ndarray) -> np.ndarray: ...
 
 
-def cartpole_features(obs: np.ndarray) -> np.ndarray:
-    """x, x^2 and theta^2, each scaled to be 1 at its limit: [..., 4] to [..., 3]."""
-    # Clipped, because a fall is a fall: how far its last step overshot is nothing to a judge.
-    x, theta = (obs[..., 0] / X_LIMIT).clip(-1, 1), (obs[..., 2] / THETA_LIMIT).clip(-1, 1)
-    return np.stack([x, x**2, theta**2], axis=-1)
-
-
-def side_features(obs: np.ndarray) -> np.ndarray:
-    """Those three while the pole is up, and a fourth that is 1 after a fall: [..., 4] to [..., 4].
-
-    With only three, x^2 and theta^2 have to price a fall too, and that misplaces the best spot.
-    """
-    down = fallen(obs)[..., None]
-    return np.concatenate([cartpole_features(obs) * ~down, down], axis=-1)
-
-
 class FeatureReward:
-    """Each member's reward is `features(obs) @ weights[m]`, fitted by Bradley-Terry.
+    """Each member's reward is `features(obs) @ weights[m]`, fitted by the Bradley-Terry `loss`.
 
     Members differ where the labels leave room: each is pulled toward its own random guess, of
     size `prior`, and each gives the labels its own random importance.
@@ -55,41 +43,45 @@ class FeatureReward:
         prior: float = 0.5,
         features: Callable[[np.ndarray], np.ndarray] = cartpole_features,
         obs_size: int = 4,
+        loss: Loss = bradley_terry_loss,
     ) -> None:
         if not 0 < prior < np.inf:
             raise ValueError(f"prior must be a positive number, not {prior!r}.")
         self.seed, self.members = whole_number("seed", seed, 0), whole_number("members", members, 2)
-        self.prior, self.features, self.obs_size = prior, features, obs_size
+        self.prior, self.features, self.obs_size, self.loss = prior, features, obs_size, loss
         one = finite_array("The features", features(np.zeros((1, obs_size))), (1, None))
         guesses = np.random.default_rng([seed, 0]).normal(0, prior, (members, one.shape[1]))
         self.guesses = guesses - guesses.mean(axis=0)  # with no labels, the mean reward is 0
         self.weights = self.guesses
 
+    @torch.enable_grad()
     def fit(self, labels: Sequence[Label]) -> Self:
         """Fit afresh, so that the result depends on the labels and the seed alone."""
         check_labels(labels, self.obs_size)
-        n_features = self.guesses.shape[1]
-        gaps = [(self.features(x.a.obs) - self.features(x.b.obs)).sum(axis=0) for x in labels]
-        gap = finite_array("The features", gaps, dtype=float).reshape(len(labels), n_features)
-        p_a = np.array([label.p_a for label in labels])
-        importance = label_weights(len(labels), self.members, self.seed)
+        if not labels:
+            self.weights = self.guesses
+            return self
+        sums = [[self.features(c.obs).sum(0, dtype=float) for c in (x.a, x.b)] for x in labels]
+        sums_a, sums_b = torch.tensor(finite_array("The features", sums, dtype=float)).unbind(1)
+        p_a, guesses = np.array([label.p_a for label in labels]), torch.tensor(self.guesses)
+        importance = torch.tensor(label_weights(len(labels), self.members, self.seed))
 
-        # A's lead is linear in the weights, so this is logistic regression. Each round minimises
-        # a parabola that lies above the loss and touches it, which can never make the loss worse.
-        pull = np.eye(n_features) / self.prior**2
-        squares = (gap[:, :, None] * gap[:, None, :]).reshape(len(gap), n_features**2)
-        weights = np.zeros_like(self.guesses)
+        weights = torch.zeros_like(guesses, requires_grad=True)
         for _ in range(100):
-            lead = weights @ gap.T
-            size = np.abs(lead) + 1e-9
-            curvature = (importance * np.tanh(size / 2) / (2 * size)) @ squares
-            target = (importance * (meant(p_a, lead) - 0.5)) @ gap + self.guesses @ pull
-            before = weights
-            weights = np.linalg.solve(curvature.reshape(-1, *pull.shape) + pull, target[..., None])
-            weights = weights[..., 0]
-            if np.abs(weights - before).max() < 1e-3 * self.prior:
+            return_a, return_b = weights @ sums_a.T, weights @ sums_b.T  # [members, labels]
+            for returns in (return_a, return_b):  # a label pulls as hard as it is important
+                returns.register_hook(lambda gradient: importance * gradient)
+            lead = (return_a - return_b).detach()
+            answers = torch.from_numpy(meant(p_a, lead.numpy()))
+            misfit = check_loss(self.loss(return_a.ravel(), return_b.ravel(), answers.ravel()))
+            pull = (weights - guesses).square().sum() / (2 * self.prior**2)  # L2 regularisation
+            (gradient,) = torch.autograd.grad(misfit * lead.numel() + pull, weights)
+
+            step = _newton_step(gradient, lead, sums_a - sums_b, importance, self.prior)
+            weights = (weights - step).detach().requires_grad_()
+            if step.abs().max() < 1e-3 * self.prior:
                 break
-        self.weights = weights
+        self.weights = weights.detach().numpy()
         return self
 
     def member(self, i: int) -> Reward:
@@ -105,6 +97,20 @@ class FeatureReward:
     def __call__(self, obs: np.ndarray) -> np.ndarray:
         features = self.features(check_obs(obs, self.obs_size))
         return features @ self.weights.mean(axis=0).astype(np.float32)
+
+
+def _newton_step(
+    gradient: Tensor, lead: Tensor, gap: Tensor, importance: Tensor, prior: float
+) -> Tensor:
+    """The gradient [members, F] over the loss's curvature, so that no learning rate is needed.
+
+    The curvature is that of a parabola which touches the Bradley-Terry loss and lies above it, so
+    the step can never make that loss worse. `gap` [labels, F] is A's features less B's.
+    """
+    size = lead.abs() + 1e-9
+    each = importance * torch.tanh(size / 2) / (2 * size)
+    curvature = (each[:, None] * gap.T) @ gap + torch.eye(gap.shape[1]) / prior**2
+    return torch.linalg.solve(curvature, gradient[..., None])[..., 0]
 
 
 def meant(p_a: np.ndarray, lead: np.ndarray) -> np.ndarray:
@@ -123,6 +129,20 @@ def label_weights(n: int, members: int, seed: int) -> np.ndarray:
     A label keeps its weights as more labels arrive.
     """
     return np.random.default_rng([seed, 1]).exponential(size=(n, members)).T
+
+
+def check_loss(loss: Tensor) -> Tensor:
+    """What a Bradley-Terry loss returned, if it can be learned from."""
+    if not (isinstance(loss, Tensor) and loss.shape == () and loss.requires_grad):
+        raise ValueError(
+            "The loss must return a single finite number, as a torch tensor computed from the "
+            "returns. End with .mean(), and use neither .item(), .detach() nor NumPy."
+        )
+    if not loss.isfinite():
+        raise ValueError(
+            "The loss must return a single finite number. Use logsigmoid, not log(sigmoid)."
+        )
+    return loss
 
 
 def check_obs(obs: np.ndarray, obs_size: int) -> np.ndarray:

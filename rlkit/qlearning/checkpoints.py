@@ -1,43 +1,87 @@
 """Everything that a DQN needs in order to carry on as if it had never stopped."""
 
+import copy
 import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
 import torch
+from torch import nn
 
 from rlkit.core.buffer import ReplayBuffer
 from rlkit.core.environments import EnvSource
-from rlkit.core.files import FileError, FilePath, load_state, save_state
+from rlkit.core.loops import passed
+from rlkit.core.spaces import as_rows
 from rlkit.core.validate import action_array, finite_array, whole_number
+from rlkit.files import FileError, FilePath, as_path, load_state, save_state
 from rlkit.qlearning.config import DQNConfig
 from rlkit.qlearning.guards import Diverged
-
-if TYPE_CHECKING:
-    from rlkit.qlearning.dqn import DQN
+from rlkit.qlearning.parts import q_network
 
 COUNTERS = ("steps", "paused_steps", "updates", "episodes")
 SWITCHES = ("paused", "solved", "scaled")
 
 
-def save(agent: "DQN", path: FilePath) -> None:
+@contextmanager
+def keeping(
+    agent: Any, checkpoint: FilePath | None, every: int, numbered: bool
+) -> Iterator[Callable[[], None]]:
+    """Gives a function to call after each step. On the way out, rests the agent and saves it."""
+    every = whole_number("checkpoint_every", every, least=0)
+    if (every and not checkpoint) or (numbered and not every):
+        raise ValueError('Say where and how often: checkpoint="run.pt", checkpoint_every=500.')
+    path, updates = as_path(checkpoint or ""), agent.updates
+
+    def save_if_due() -> None:
+        nonlocal updates
+        before, updates = updates, agent.updates
+        if passed(every, before, updates):
+            agent.save(path)
+            if numbered:
+                agent.save(path.with_stem(f"{path.stem}-{updates:07}"))
+
+    worth_saving = False
+    try:
+        try:
+            yield save_if_due
+        finally:
+            agent.rest()  # this can bring a collector's last error
+        worth_saving = True
+    except Diverged:
+        raise  # keep the last good checkpoint
+    except BaseException as error:
+        # A run that fails, or is stopped before it has learned, does not replace another run.
+        learned = isinstance(error, KeyboardInterrupt) and agent.updates > 0
+        worth_saving = learned or not path.exists() or _key(path) in agent.files
+        raise
+    finally:
+        if checkpoint and worth_saving:
+            agent.save(path)
+
+
+def save(agent: Any, path: FilePath) -> None:
     """Write the networks, optimiser, replay, environments, counters and generators to one file."""
     agent.rest()
-    if not _finite(agent.networks.state_dict()):
+    if not _finite(agent.network.state_dict()):
         raise Diverged("A weight")
     defaults = type(agent).__init__.__kwdefaults__ or {}
+    functions = [name for name in defaults if getattr(agent, name) is not defaults[name]]
+    obs = _sample_obs(agent, agent.buffer.rows.obs[: len(agent.buffer)])
     state = {name: getattr(agent, name) for name in COUNTERS + SWITCHES} | {
         "env": agent.env if isinstance(agent.env, str) else None,
-        "functions": [name for name in defaults if getattr(agent, name) is not defaults[name]],
+        "functions": ["network"] * (agent.make_network is not None) + functions,
         "config": asdict(agent.config),
         "seed": agent.seed,
-        "networks": agent.networks.state_dict(),
-        "targets": agent.targets.state_dict(),
+        "network": agent.network.state_dict(),
+        "target_network": agent.target_network.state_dict(),
+        "sample": {"obs": obs, "q": _q(agent.network, obs)},
         "optimizer": agent.optimizer.state_dict()["state"],
         "buffer": agent.buffer.state(),
-        "starts": [[(o.tolist(), a) for o, a in lane] for lane in agent.n_step.starts],
+        "starts": [[(np.array(o).tolist(), a) for o, a in lane] for lane in agent.n_step.starts],
         "rewards": agent.n_step.rewards,
         "returns": agent.returns,
         "pool": agent.pool.state(),
@@ -45,10 +89,11 @@ def save(agent: "DQN", path: FilePath) -> None:
         "log": np.array(agent.log),
     }
     save_state(path, "dqn", state)
+    agent.files.add(_key(path))
 
 
-def load(cls: type["DQN"], path: FilePath, env: EnvSource | None = None, **functions: Any) -> "DQN":
-    """The agent in a file. A file holds no code: pass your own environment or functions again."""
+def load(cls: Any, path: FilePath, env: EnvSource | None = None, **functions: Any) -> Any:
+    """An agent of the class `cls`, as it was when it was saved."""
     with load_state(path, "dqn") as state:
         config, seed = DQNConfig(**state["config"]), whole_number("seed", state["seed"], least=0)
         missing = [str(name) for name in state["functions"] if name not in functions]
@@ -65,47 +110,65 @@ def load(cls: type["DQN"], path: FilePath, env: EnvSource | None = None, **funct
     except ValueError as error:
         raise FileError(f"Could not rebuild the agent in {path}. {error}") from error
     with load_state(path, "dqn") as state:
-        _load_weights(agent, path, state["networks"])
+        _load_weights(agent, path, state)
         exact = _restore(agent, state)
     if not exact:
         warnings.warn(
-            f"The episodes under way in {path} went differently when played again from their "
-            "seeds, so new ones begin. Training goes on, but not exactly as it would have.",
-            stacklevel=2,
+            f"The episodes under way in {path} could not be taken up in this environment, so new "
+            "ones begin. Training goes on, but not exactly as it would have.",
+            stacklevel=3,
         )
+    agent.files.add(_key(path))
     return agent
 
 
-def warm_start(agent: "DQN", path: FilePath) -> None:
+def warm_start(agent: Any, path: FilePath) -> None:
     """Copy only the weights, with the scaling that they were trained for."""
     with load_state(path, "dqn") as state:
-        _load_weights(agent, path, state["networks"])
+        _load_weights(agent, path, state)
         agent.scaled = bool(state["scaled"])
     agent.sync_target()
 
 
-def _load_weights(agent: "DQN", path: FilePath, weights: dict[str, torch.Tensor]) -> None:
+def _load_weights(agent: Any, path: FilePath, state: dict[str, Any]) -> None:
+    weights, config = state["network"], DQNConfig(**state["config"])
     saved, own = (
         {name: tuple(tensor.shape) for name, tensor in each.items()}
-        for each in (weights, agent.networks.state_dict())
+        for each in (weights, agent.network.state_dict())
     )
     if saved != own:
         raise FileError(
             f"The network in {path} has another shape than this agent's. Use an environment with "
-            "the same observations and actions, and the same `hidden` and `target` settings."
+            "the same observations and actions, and the same `hidden`, `target` and `network`."
         )
     if not _finite(weights):
         raise ValueError("its weights contain NaN or infinity")
-    agent.networks.load_state_dict(weights)
+
+    # Weights do not say what lies between the layers, but the Q-values that they gave do.
+    def q_with_weights(network: nn.Module, obs: np.ndarray) -> np.ndarray:
+        network.load_state_dict(weights)
+        return _q(network, obs)
+
+    if (sample := state["sample"]) is None:  # version 1 kept none, and had only the usual network
+        actions, obs = gym.spaces.Discrete(agent.n_actions), state["buffer"]["obs"]
+        usual = q_network(agent.space, actions, config, np.random.default_rng(0))
+        sample = {"obs": (obs := _sample_obs(agent, obs)), "q": q_with_weights(usual, obs)}
+    q = q_with_weights(copy.deepcopy(agent.network), sample["obs"])
+    if np.abs(q - sample["q"]).max() > 1e-3 * np.abs(sample["q"]).max() + 1e-6:
+        raise FileError(
+            f"The weights in {path} give other Q-values in this agent's network. Its settings say "
+            f"activation={config.activation!r}: use that, or the network that it was trained with."
+        )
+    agent.network.load_state_dict(weights)
 
 
-def _restore(agent: "DQN", state: dict[str, Any]) -> bool:
+def _restore(agent: Any, state: dict[str, Any]) -> bool:
     for name in COUNTERS:
         setattr(agent, name, whole_number(name, state[name], least=0))
     for name in SWITCHES:
         setattr(agent, name, bool(state[name]))
-    agent.targets.load_state_dict(state["targets"])
-    weights = list(agent.networks.parameters())
+    agent.target_network.load_state_dict(state["target_network"])
+    weights = list(agent.network.parameters())
     for i, moments in state["optimizer"].items():  # the fused optimiser does not check sizes
         if any(m.shape != (() if k == "step" else weights[i].shape) for k, m in moments.items()):
             raise ValueError("the optimiser does not fit the network")
@@ -125,6 +188,24 @@ def _restore(agent: "DQN", state: dict[str, Any]) -> bool:
         raise ValueError("its history has the wrong columns")
     agent.log = state["log"].tolist()
     return agent.pool.restore(state["pool"])
+
+
+def _sample_obs(agent: Any, stored: np.ndarray) -> np.ndarray:
+    """A few of the stored observations or, if there are none, any one that fits the space."""
+    if len(stored):
+        return stored[:: len(stored) // 8 + 1].reshape(-1, *agent.buffer.obs_shape)
+    if isinstance(agent.space, gym.spaces.Discrete):
+        return as_rows("obs", [agent.space.start], agent.space)
+    return np.ones((1, *agent.buffer.obs_shape), np.float32)
+
+
+@torch.no_grad()
+def _q(network: nn.Module, obs: np.ndarray) -> np.ndarray:
+    return network(torch.tensor(obs)).numpy()
+
+
+def _key(path: FilePath) -> str:
+    return str(as_path(path).resolve())
 
 
 def _finite(weights: dict[str, torch.Tensor]) -> bool:

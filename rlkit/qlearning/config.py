@@ -1,11 +1,9 @@
-"""Every setting of a DQN, and the settings that are known to work on two tasks."""
+"""Every setting of a DQN."""
 
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from numbers import Real
 from typing import Any
-
-import gymnasium as gym
 
 from rlkit.core.networks import ACTIVATIONS
 from rlkit.core.validate import whole_number
@@ -105,45 +103,3 @@ def _checked(name: str, kind: Any, value: Any) -> Any:
     require(name not in POSITIVE or value > 0, "more than 0")
     require(not name.startswith("temperature") or value >= 0, "0 or more")
     return float(value)
-
-
-PRESETS = {
-    "CartPole-v1": DQNConfig(
-        gamma=0.999,
-        n_step=20,
-        target="plain",
-        target_every=10,
-        hidden=(64,),
-        activation="tanh",
-        output_scale=5,
-        learning_rate=0.03,
-        warmup=800,
-        epsilon_end=0.25,  # keeps the cart wandering, so that it learns to come back
-        explore_steps=1_600,
-        n_envs=16,
-        max_steps=100_000,
-        validate_every=800,
-        validation_episodes=64,
-        solved_return=497,  # well past the task's 475, so that a lucky test is not enough
-    ),
-    "Acrobot-v1": DQNConfig(
-        n_step=5,
-        target_every=100,
-        scale_inputs=False,  # random play never swings fast, so its statistics mislead
-        warmup=1_000,
-        explore_steps=12_000,  # with a quarter of this, some seeds never find the goal
-        max_steps=200_000,
-        validate_every=2_000,  # the greedy policy flickers, so look often and cheaply
-        validation_episodes=4,
-        validation_limit=300,
-        solved_return=-90,  # the task asks for -100
-        confirm_episodes=64,  # a policy that gets stuck once in thirty can pass a short test
-    ),
-}
-
-
-def preset(env: object) -> DQNConfig:
-    """The settings for a known id; else the defaults, with the id's own mark for "solved"."""
-    if not isinstance(env, str) or env not in gym.registry:
-        return DQNConfig()
-    return PRESETS.get(env) or replace(DQNConfig(), solved_return=gym.spec(env).reward_threshold)

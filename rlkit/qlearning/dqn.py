@@ -1,4 +1,4 @@
-"""Deep Q-learning (Mnih et al. 2015), in parts that can be called one at a time."""
+"""Deep Q-learning (Mnih et al. 2015), top to bottom: play, remember, update, and test."""
 
 import copy
 import math
@@ -6,32 +6,28 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor, nn
 
 from rlkit.core.buffer import ReplayBuffer
-from rlkit.core.environments import EnvSource
+from rlkit.core.environments import EnvSource, spaces
 from rlkit.core.experience import Batch
-from rlkit.core.loops import uninterrupted
+from rlkit.core.loops import passed, progress_bar, uninterrupted
+from rlkit.core.networks import NetworkMaker, ScaledMLP
 from rlkit.core.policies import Policy
+from rlkit.core.pool import Curriculum, Step
+from rlkit.core.rollouts import evaluate
+from rlkit.core.spaces import as_given, as_rows, row_shape
 from rlkit.core.validate import whole_number
-from rlkit.qlearning import checkpoints, equations, exploration, training
-from rlkit.qlearning.collectors import ThreadedPool
-from rlkit.qlearning.config import DQNConfig, preset
-from rlkit.qlearning.exploration import Rates, rates_at
-from rlkit.qlearning.guards import (
-    checked_actions,
-    checked_chances,
-    checked_loss,
-    checked_tensor,
-    rewinding,
-)
-from rlkit.qlearning.network import QFunction, QNetwork, frozen_mean, make_optimizer, observations
+from rlkit.files import FilePath
+from rlkit.qlearning import checkpoints, equations, exploration, guards, parts
+from rlkit.qlearning.config import DQNConfig
+from rlkit.qlearning.exploration import Rates
 from rlkit.qlearning.nstep import NStep
-from rlkit.qlearning.pool import CartPolePool, Curriculum, Pool, Step, spaces
-from rlkit.qlearning.training import passed
+from rlkit.qlearning.presets import preset
 
 COUNTS = ["step", "updates", "episodes"]
 MEASURES = [*Rates._fields, "episode_return", "loss", "validation"]
@@ -40,8 +36,9 @@ MEASURES = [*Rates._fields, "episode_return", "loss", "validation"]
 class DQN:
     """An agent that learns Q-values from its own play. See `DQNConfig` for the settings.
 
-    `base_policy` is a policy to defer to at first. `curriculum(env, phase)` sets an environment's
-    difficulty, for a phase from 0 to 1. The other keywords replace the package's own equations.
+    `network(observation_space, action_space)` makes a Q-network of your own. `base_policy` is a
+    policy to defer to at first. `curriculum(env, phase)` sets an environment's difficulty, for a
+    phase from 0 to 1. The other keywords replace the package's own equations.
     """
 
     def __init__(
@@ -49,6 +46,7 @@ class DQN:
         env: EnvSource,
         config: DQNConfig | None = None,
         seed: int = 0,
+        network: NetworkMaker | None = None,
         *,
         base_policy: Policy | None = None,
         curriculum: Curriculum | None = None,
@@ -63,36 +61,32 @@ class DQN:
         config = preset(env) if config is None else config
         if not isinstance(config, DQNConfig):
             raise ValueError(f"config must be an rlkit.DQNConfig, not {config!r}.")
+        self.space, actions = spaces(env)
+        if not isinstance(actions, gym.spaces.Discrete):
+            raise ValueError(f"DQN values each of a few Discrete actions, but these are {actions}.")
         self.env, self.config, self.seed = env, config, whole_number("seed", seed, least=0)
-        self.base_policy, self.curriculum = base_policy, curriculum
+        self.make_network, self.base_policy, self.curriculum = network, base_policy, curriculum
         self.epsilon_greedy, self.boltzmann = epsilon_greedy, boltzmann
         self.linear_schedule, self.exponential_schedule = linear_schedule, exponential_schedule
         self.td_target, self.double_q_value, self.huber_loss = td_target, double_q_value, huber_loss
 
-        self.rng = np.random.default_rng(self.seed)
-        self.space, self.n_actions = spaces(env)
-        generator = torch.Generator().manual_seed(int(self.rng.integers(2**31)))
-        self.networks = nn.ModuleList(
-            QNetwork(self.space, self.n_actions, config, generator)
-            for _ in range(2 if config.target == "twin" else 1)
-        )
-        self.targets = copy.deepcopy(self.networks) if config.target_every else self.networks
-        self.network, self.target_network = self.networks[0], self.targets[0]
-        self.optimizer = make_optimizer(self.networks, config)
-
-        pool = ThreadedPool if config.threads else CartPolePool if env == "CartPole-v1" else Pool
-        self.pool = pool(env, config.n_envs, curriculum, self.rng)
+        self.rng, self.n_actions = np.random.default_rng(self.seed), int(actions.n)
+        self.buffer = ReplayBuffer(config.buffer_size, row_shape(self.space), self.n_actions)
+        self.network = parts.q_network(self.space, actions, config, self.rng, network)
+        self.target_network = parts.target_network(self.network, config)
+        self.optimizer = parts.optimizer(self.network, config)
+        self.pool = parts.pool(env, config, curriculum, self.rng)
         self.n_step = NStep(config.n_envs, config.n_step, config.gamma)
-        self.buffer = ReplayBuffer(config.buffer_size, self.space.shape or (), self.n_actions)
+
         self.steps = self.paused_steps = self.updates = self.episodes = 0
         self.paused = False  # set it to watch the greedy policy, with no exploring and no learning
         self.solved = self.scaled = False
         self.returns = [0.0] * config.n_envs  # so far, in each environment's current episode
         self.log: list[list[float]] = []
+        self.files: set[str] = set()  # the checkpoints that are this run's own
+        self._layers = list(self.network.modules())
 
-    def __repr__(self) -> str:
-        solved = ", solved" if self.solved else ""
-        return f"DQN({self.steps:,} steps, {self.updates:,} updates{solved})"
+    # The loop
 
     def step(self) -> None:
         """Play one step in each environment, remember it, and learn."""
@@ -112,39 +106,94 @@ class DQN:
             counts = self.steps, self.updates, self.episodes
             self.log.append([*counts, *self.rates, episode_return, loss, validation])
 
-    def act(self, obs: np.ndarray) -> np.ndarray:
-        """Actions [B] for observations [B, ...], exploring as much as the schedules now say."""
-        obs = observations("The batch `obs`", obs, self.space)
-        return self.explore(frozen_mean(self.networks), self.rates, obs, self.rng)
+    def train(
+        self,
+        max_steps: int | None = None,
+        *,
+        stop_when_solved: bool = True,
+        checkpoint: FilePath | None = None,
+        checkpoint_every: int = 0,
+        numbered: bool = False,
+        progress: bool = True,
+    ) -> "DQN":
+        """Call `step()` until the task is solved or `steps` reaches `max_steps`.
+
+        The file `checkpoint` is written every `checkpoint_every` updates, and on the way out. With
+        `numbered`, each regular one is also kept under a name of its own, such as run-0000500.pt.
+        """
+        budget = self.config.max_steps if max_steps is None else max_steps
+        budget = whole_number("max_steps", budget, least=0)
+        with (
+            checkpoints.keeping(self, checkpoint, checkpoint_every, numbered) as save_if_due,
+            progress_bar(budget, "steps", progress, initial=self.steps) as bar,
+        ):
+            while self.steps < budget and not (stop_when_solved and self.solved):
+                self.step()
+                save_if_due()
+                bar.update(min(self.steps, budget) - bar.n)
+        return self
+
+    # Playing
+
+    def play(self) -> Step:
+        """One round of steps from the pool of environments."""
+        # Collector threads play on while the network learns, so they get a copy.
+        network = copy.deepcopy(self.network) if self.config.threads else self.network
+        rates = self.rates
+        return self.pool.step(partial(self.explore, partial(predict, network), rates), rates.phase)
 
     def explore(
-        self, q_values: QFunction, rates: Rates, obs: np.ndarray, rng: np.random.Generator
+        self, q_values: Callable[..., Any], rates: Rates, obs: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
         """The base policy's action, or else a random one, or else Boltzmann's, or else the best."""
         q = q_values(obs)
-        with rewinding(rng):
+        with guards.rewinding(rng):
             if rates.temperature > 0:
-                chances = checked_chances(self.boltzmann(q.astype(float), rates.temperature), q)
+                chances = guards.chances(self.boltzmann(q.astype(float), rates.temperature), q)
                 q = rng.multinomial(1, chances)  # one-hot: the action drawn now looks the best
-            action = self.epsilon_greedy(q, rates.epsilon, rng)
-            action = checked_actions("epsilon_greedy", action, q)
+            action = guards.actions("epsilon_greedy", self.epsilon_greedy(q, rates.epsilon, rng), q)
             if self.base_policy and rates.defer > 0:
-                advice = self.base_policy(obs.astype(self.space.dtype))
-                advice = checked_actions("base_policy", advice, q)
+                advice = self.base_policy(as_given(obs, self.space))
+                advice = guards.actions("base_policy", advice, q)
                 action = np.where(rng.random(len(q)) < rates.defer, advice, action)
         return action
 
+    def remember(self, steps: Step) -> float:
+        """Store and count steps. Returns the mean return of the episodes that they end, or NaN."""
+        ended = []
+        self.n_step.store(each := steps.split(), self.buffer)
+        for step in each:
+            self.returns[step.lane] = step.reward + (0 if step.first else self.returns[step.lane])
+            if step.terminated or step.truncated:
+                ended.append(self.returns[step.lane])
+        self.steps += len(each)
+        self.paused_steps += len(each) * self.paused
+        self.episodes += len(ended)
+        return sum(ended) / len(ended) if ended else math.nan
+
+    # Learning
+
     def update(self, batch: Batch | None = None) -> float:
         """One gradient step on a batch, by default drawn from the buffer. Returns the loss."""
-        with rewinding(self.rng):
-            obs, action, reward, next_obs, terminated, gamma = self._tensors(batch)
+        self._follow_edits()
+        with guards.rewinding(self.rng):
+            if batch is None:
+                batch = self.buffer.sample(self.config.batch_size, self.rng, replace=True)
+            else:
+                batch = guards.batch(batch, self.space, self.buffer)
+            obs, action, reward, next_obs, terminated = map(torch.from_numpy, batch)
+            gamma: Any = self.config.gamma
+            if self.config.n_step > 1 or (batch.span > 1).any():  # next_obs is `span` steps on
+                gamma = torch.from_numpy(gamma**batch.span).float()
+
             learner = int(self.rng.integers(2)) if self.config.target == "twin" else 0
             with torch.no_grad():  # the target is something to move toward, not to move
                 next_value = self.next_value(next_obs, learner)
-                target = self.td_target(reward, terminated, next_value, gamma)
-            prediction = self.networks[learner](obs).gather(1, action[:, None]).squeeze(1)
-            loss = self.huber_loss(prediction, checked_tensor("td_target", target, reward.shape))
-            value = checked_loss(loss)
+                target = self.td_target(reward, terminated.float(), next_value, gamma)
+            q = parts.twin(self.network, learner)(obs)
+            prediction = q.gather(1, action[:, None]).squeeze(1)
+            loss = self.huber_loss(prediction, guards.tensor("td_target", target, reward.shape))
+            value = guards.loss(loss)
         self.optimizer.zero_grad()
         loss.backward()
         self.optimizer.step()
@@ -152,61 +201,67 @@ class DQN:
         return value
 
     def next_value(self, next_obs: Tensor, learner: int = 0) -> Tensor:
-        """V(s') [B], for the target of network number `learner`."""
+        """V(s') [B]. Of twins, `learner` chooses the action and the other values it."""
+        q_valuer = parts.twin(self.target_network, 1 - learner)(next_obs)
         if self.config.target == "plain":
-            return self.target_network(next_obs).amax(dim=1)
-        valuer = self.targets[1 - learner] if self.config.target == "twin" else self.target_network
-        value = self.double_q_value(self.networks[learner](next_obs), valuer(next_obs))
-        return checked_tensor("double_q_value", value, (len(next_obs),))
+            return q_valuer.amax(dim=1)
+        value = self.double_q_value(parts.twin(self.network, learner)(next_obs), q_valuer)
+        return guards.tensor("double_q_value", value, (len(next_obs),))
 
     def sync_target(self) -> None:
         """Copy the network's weights to the target network."""
-        self.targets.load_state_dict(self.networks.state_dict())
-
-    def play(self) -> list[Step]:
-        """One round of steps from the pool of environments, which gets a copy of the policy."""
-        rates = self.rates
-        return self.pool.step(partial(self.explore, frozen_mean(self.networks), rates), rates.phase)
-
-    def remember(self, steps: list[Step]) -> float:
-        """Store and count steps. Returns the mean return of the episodes that they end, or NaN."""
-        self.n_step.store(steps, self.buffer)
-        ended = []
-        for step in steps:
-            self.returns[step.lane] = step.reward + (0 if step.first else self.returns[step.lane])
-            if step.terminated or step.truncated:
-                ended.append(self.returns[step.lane])
-        self.steps += len(steps)
-        self.paused_steps += len(steps) * self.paused
-        self.episodes += len(ended)
-        return sum(ended) / len(ended) if ended else math.nan
+        self._follow_edits()
+        self.target_network.load_state_dict(self.network.state_dict())
 
     def fit_scaling(self) -> None:
         """Fix the networks' input scaling from the observations in the buffer."""
         if not len(self.buffer):
             raise ValueError("The buffer is empty, so there is nothing to fit the scaling to.")
-        for network in [*self.networks, *self.targets]:
-            network.fit_inputs(self.buffer.contents().obs)
+        for module in [*self.network.modules(), *self.target_network.modules()]:
+            if isinstance(module, ScaledMLP):
+                module.fit_inputs(self.buffer.contents().obs)
         self.scaled = True
 
-    def rest(self) -> None:
-        """Stop any collector threads, and remember what they had played."""
-        with uninterrupted():
-            self.remember(self.pool.stop())
+    def _follow_edits(self) -> None:
+        """If a layer of `network` was swapped, the target network and the optimiser follow."""
+        layers = list(self.network.modules())
+        if layers != self._layers:
+            self.target_network = parts.target_network(self.network.eval(), self.config)
+            self.optimizer = parts.optimizer(self.network, self.config, self.optimizer)
+            self._layers = layers
+
+    # What it has learned
 
     def q_values(self, obs: Any) -> np.ndarray:
-        """Q [B, A] for observations [B, ...]. Twin networks give the mean of their two opinions."""
-        return frozen_mean(self.networks)(observations("The batch `obs`", obs, self.space))
+        """Q [B, A] for observations [B, ...]."""
+        return predict(self.network, as_rows("The batch `obs`", obs, self.space))
 
     def policy(self, obs: Any) -> np.ndarray:
         """The greedy policy, by the weights as they are at the time of the call."""
         return self.q_values(obs).argmax(axis=1)
 
+    def act(self, obs: Any) -> np.ndarray:
+        """Actions [B] for observations [B, ...], exploring as much as the schedules now say."""
+        rows = as_rows("The batch `obs`", obs, self.space)
+        return self.explore(self.q_values, self.rates, rows, self.rng)
+
+    def validate(self) -> float:
+        """The greedy policy's mean return on fresh episodes of the final task. Sets `solved`."""
+        config, env = self.config, parts.final_task(self.env, self.curriculum)
+        rng = np.random.default_rng([self.seed, self.steps])  # its own, so the run is unchanged
+        for episodes in (config.validation_episodes, config.confirm_episodes):
+            seed, limit = int(rng.integers(2**31)), config.validation_limit
+            score = float(evaluate(env, self.policy, episodes, seed, max_steps=limit).mean())
+            self.solved = config.solved_return is not None and score >= config.solved_return
+            if not (self.solved and config.confirm_episodes):
+                break
+        return score
+
     @property
     def rates(self) -> Rates:
         """Where the schedules stand: epsilon, temperature, defer and phase."""
         schedule = getattr(self, f"{self.config.decay}_schedule")
-        epsilon, temperature, defer, phase = rates_at(
+        epsilon, temperature, defer, phase = exploration.rates_at(
             self.steps - self.paused_steps, self.config, schedule
         )
         defer, phase = defer if self.base_policy else 0.0, phase if self.curriculum else 1.0
@@ -223,23 +278,33 @@ class DQN:
         table = pd.DataFrame(self.log, columns=COUNTS + MEASURES, dtype=float)
         return table.astype(dict.fromkeys(COUNTS, int))
 
-    # What a long run needs is written in files of its own, as functions of the agent.
-    train = training.train
-    validate = training.validate
-    save = checkpoints.save
-    load = classmethod(checkpoints.load)
-    warm_start = checkpoints.warm_start
+    def __repr__(self) -> str:
+        solved = ", solved" if self.solved else ""
+        return f"DQN({self.steps:,} steps, {self.updates:,} updates{solved})"
 
-    def _tensors(self, batch: Batch | None) -> tuple[Any, ...]:
-        gamma: float | Tensor = self.config.gamma
-        if batch is None:
-            rows = self.buffer.draw(self.config.batch_size, self.rng, replace=True)
-            batch = self.buffer.take(rows)
-            if self.config.n_step > 1:
-                gamma = torch.from_numpy(self.config.gamma ** self.buffer.span[rows]).float()
-        else:
-            batch = Batch(*map(np.copy, self.buffer.checked(batch)))
-            if not len(observations("obs and next_obs", [*batch.obs, *batch.next_obs], self.space)):
-                raise ValueError("The batch is empty.")
-        *columns, terminated = map(torch.from_numpy, batch)
-        return *columns, terminated.float(), gamma
+    # What only a long run needs
+
+    def rest(self) -> None:
+        """Stop any collector threads, and remember what they had played."""
+        with uninterrupted():
+            self.remember(self.pool.stop())
+
+    def save(self, path: FilePath) -> None:
+        """Write everything needed to carry on as if it had never stopped."""
+        self._follow_edits()
+        checkpoints.save(self, path)
+
+    @classmethod
+    def load(cls, path: FilePath, env: EnvSource | None = None, **functions: Any) -> "DQN":
+        """The agent in a file. A file holds no code: pass your own env or functions again."""
+        return checkpoints.load(cls, path, env, **functions)
+
+    def warm_start(self, path: FilePath) -> None:
+        """Copy only the weights from a file, with the scaling that they were trained for."""
+        checkpoints.warm_start(self, path)
+
+
+@torch.no_grad()
+def predict(network: nn.Module, obs: np.ndarray) -> np.ndarray:
+    """A network's Q-values [B, A], NumPy in and out."""
+    return guards.q_values(network(torch.tensor(obs, dtype=torch.float32)).numpy())

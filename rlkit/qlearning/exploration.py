@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rlkit.qlearning import guards
 from rlkit.qlearning.config import DQNConfig
-from rlkit.qlearning.guards import checked_rate
 
 
 def epsilon_greedy(q: np.ndarray, epsilon: float, rng: np.random.Generator) -> np.ndarray:
@@ -51,7 +51,7 @@ def rates_at(step: int, config: DQNConfig, schedule: Callable[..., float]) -> Ra
     def anneal(start: float, end: float, length: int) -> float:
         if start == end:
             return end
-        return checked_rate(f"{c.decay}_schedule", schedule(clock, start, end, length))
+        return guards.rate(f"{c.decay}_schedule", schedule(clock, start, end, length))
 
     return Rates(
         1.0 if step < c.warmup else anneal(c.epsilon_start, c.epsilon_end, c.explore_steps),

@@ -5,9 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 from torch import Tensor
 
+from rlkit.core.buffer import ReplayBuffer
+from rlkit.core.experience import Batch
+from rlkit.core.spaces import as_rows
 from rlkit.core.validate import action_array, finite_array
 
 
@@ -25,7 +29,24 @@ class Diverged(FloatingPointError):
         )
 
 
-def checked_tensor(name: str, value: Any, shape: tuple[int, ...]) -> Tensor:
+def q_values(q: np.ndarray) -> np.ndarray:
+    """`q`, if every value in it is finite."""
+    if not np.isfinite(q).all():
+        raise Diverged("A Q-value")
+    return q
+
+
+def batch(given: Batch, space: gym.Space, buffer: ReplayBuffer) -> Batch:
+    """A copy of a caller's batch, as it would be if it had come from `buffer`."""
+    obs, action, reward, next_obs, terminated = given
+    if not np.size(action):
+        raise ValueError("The batch is empty.")
+    obs, next_obs = as_rows("obs", obs, space), as_rows("next_obs", next_obs, space)
+    rows = Batch(obs, action, reward, next_obs, terminated).spanning(getattr(given, "span", 1))
+    return buffer.checked(rows).select(np.arange(len(obs)))
+
+
+def tensor(name: str, value: Any, shape: tuple[int, ...]) -> Tensor:
     """`value`, if the function called `name` returned a tensor of this shape."""
     if not isinstance(value, Tensor):
         raise ValueError(f"{name} must return a torch tensor, not {type(value).__name__}.")
@@ -35,9 +56,9 @@ def checked_tensor(name: str, value: Any, shape: tuple[int, ...]) -> Tensor:
     return value
 
 
-def checked_loss(loss: Any) -> float:
+def loss(loss: Any) -> float:
     """The loss as a number, if it is one that can be learned from."""
-    value = checked_tensor("huber_loss", loss, ()).item()
+    value = tensor("huber_loss", loss, ()).item()
     if not math.isfinite(value):
         raise Diverged("The loss")
     if not loss.requires_grad:
@@ -45,12 +66,12 @@ def checked_loss(loss: Any) -> float:
     return value
 
 
-def checked_actions(name: str, action: Any, q: np.ndarray) -> np.ndarray:
+def actions(name: str, action: Any, q: np.ndarray) -> np.ndarray:
     """What `name` returned, if it is an action for each row of `q`."""
     return action_array(f"What {name} returned", action, (len(q),), q.shape[1])
 
 
-def checked_chances(value: Any, q: np.ndarray) -> np.ndarray:
+def chances(value: Any, q: np.ndarray) -> np.ndarray:
     """What `boltzmann` returned, if it is a set of probabilities for each row of `q`."""
     p = finite_array("What boltzmann returned", value, q.shape, float)
     totals = p.sum(axis=1, keepdims=True)
@@ -59,7 +80,7 @@ def checked_chances(value: Any, q: np.ndarray) -> np.ndarray:
     return p / totals
 
 
-def checked_rate(name: str, value: Any) -> float:
+def rate(name: str, value: Any) -> float:
     """What the schedule `name` returned, if it is one finite number."""
     if isinstance(value, float) and math.isfinite(value):
         return value

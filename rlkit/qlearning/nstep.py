@@ -7,7 +7,7 @@ import numpy as np
 
 from rlkit.core.buffer import ReplayBuffer
 from rlkit.core.experience import Batch
-from rlkit.qlearning.pool import Step
+from rlkit.core.pool import Step
 
 
 class NStep:

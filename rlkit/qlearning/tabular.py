@@ -55,6 +55,7 @@ class TabularQ:
             finite_array("reward", memory.reward, rows, float),
             _states("next_obs", index(memory.next_obs), rows, n_states),
             finite_array("terminated", memory.terminated, rows).astype(bool),
+            np.broadcast_to(memory.span, rows),
         )
         # Plain Python numbers, which are quicker than NumPy's when taken one at a time.
         self.memory = list(zip(*(column.tolist() for column in columns), strict=True))
@@ -69,8 +70,9 @@ class TabularQ:
         with uninterrupted():
             Q = self.Q.copy()  # so that an error half way leaves the table as it was
             for row in self.rng.permutation(len(self.memory)).tolist():
-                s, a, r, s_next, terminated = self.memory[row]
-                Q[s, a] = _number(self.update(Q, s, a, r, s_next, terminated, alpha, self.gamma))
+                s, a, r, s_next, terminated, span = self.memory[row]
+                gamma = self.gamma**span  # the span is 1, unless the row is an n-step transition
+                Q[s, a] = _number(self.update(Q, s, a, r, s_next, terminated, alpha, gamma))
             self.Q = Q
 
 

@@ -14,7 +14,8 @@ import pytest
 import torch
 
 import rlkit
-from rlkit.core import files
+from rlkit import files
+from rlkit.files.formats import VERSIONS
 
 FORMATS = Path(__file__).parents[1] / "formats"
 LOADERS = {
@@ -81,7 +82,7 @@ def test_truncated_damaged_and_newer_files(kind, tmp_path, monkeypatch):
     )
     refused(kind, path, "damaged")
     with monkeypatch.context() as patch:
-        patch.setattr(files, "VERSION", 2)
+        patch.setitem(VERSIONS, kind, VERSIONS[kind] + 1)
         if sample(kind).suffix == ".npz":
             files.save_arrays(path, kind)
         else:

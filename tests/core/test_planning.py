@@ -23,3 +23,17 @@ def test_a_model_that_is_not_one_is_refused():
         rlkit.value_iteration(np.ones((2, 1, 2)), np.zeros((2, 1)), 0.9)
     with pytest.raises(ValueError, match="shape"):
         rlkit.value_iteration(np.ones((1, 2, 1)), np.zeros((1, 3)), 0.9)
+
+
+def test_arrays_that_only_look_right_are_refused():
+    P, R = rlkit.GridWorld().model()
+    with pytest.raises(ValueError, match=r"chances that sum to 1.*argmax"):
+        rlkit.policy_values(P, R, rlkit.value_iteration(P, R, 0.9), 0.9)
+    with pytest.raises(ValueError, match="horizon"):
+        rlkit.policy_values(P, R, np.zeros(len(R)), 0.9, horizon=-1)
+    with pytest.raises(ValueError, match=r"rewards has shape \(3, 1\)"):
+        rlkit.discounted_return(np.ones((3, 1)), 0.5)
+    for states in ([-1], [0.5], [2]):
+        with pytest.raises(ValueError, match="from 0 to 1"):
+            rlkit.greedy_policy(np.eye(2))(states)
+    assert np.isnan(rlkit.iqm([1, 2, 3, np.nan]))

@@ -102,8 +102,10 @@ def test_unsuitable_environments_are_explained():
     for env in (Old, lambda: gym.wrappers.TimeLimit(Old(), 5)):
         with pytest.raises(ValueError, match="old Gym"):
             rlkit.collect(env, left)
+    several = Counter()
+    several.action_space = gym.spaces.MultiDiscrete([2, 2])
     with pytest.raises(ValueError, match="Discrete actions"):
-        rlkit.collect("Pendulum-v1", left)
+        rlkit.collect(several, left)
 
 
 def test_another_process_collects_the_same_and_importing_changes_no_setting(tmp_path):

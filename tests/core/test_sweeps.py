@@ -1,5 +1,6 @@
 import json
 import shutil
+import threading
 from functools import partial
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 
 import rlkit
 
@@ -86,3 +88,66 @@ def test_stored_runs_open_and_damaged_ones_are_named(tmp_path):
         path.write_text(text)
         with pytest.raises(rlkit.FileError, match=cause):
             sweep()
+
+
+def sharing(policy, seed):
+    return rlkit.evaluate("CartPole-v1", policy, 2, seed, max_steps=100).mean()
+
+
+def noisy(rate):
+    return rlkit.noisy_policy(rlkit.cartpole_rule, 2, rate)
+
+
+def in_a_notebook(source):
+    def make(rate):
+        exec(
+            source, names := {"__name__": "__main__", "RATE": rate, "noisy": noisy, "run": sharing}
+        )
+        return names["experiment"], None
+
+    return make
+
+
+def network(rate):
+    layer = torch.nn.Linear(4, 2, bias=False)
+    layer.weight.data = torch.tensor([[0, 0, 0, 0], [0.1, 0.5, 5, 1]]) * (1 - 2 * rate)
+    return rlkit.greedy_policy(layer)
+
+
+WAYS = {
+    "setting": lambda rate: (sharing, {"policy": [noisy(rate)]}),
+    "partial": lambda rate: (partial(sharing, noisy(rate)), None),
+    "closure": lambda rate: (lambda seed: sharing(noisy(rate), seed), None),
+    "default": lambda rate: (lambda seed, own=rate: sharing(noisy(own), seed), None),
+    "one line": lambda rate: ([lambda seed: 100, lambda seed: 20][rate], None),
+    "network": lambda rate: (sharing, {"policy": [network(rate)]}),
+    "global": in_a_notebook("def experiment(seed): return run(noisy(RATE), seed)"),
+    "helper": in_a_notebook(
+        "import functools\n@functools.cache\ndef policy(): return noisy(RATE)\n"
+        "def experiment(seed): return run(policy(), seed)"
+    ),
+    "class": in_a_notebook(
+        "import dataclasses\n@dataclasses.dataclass\nclass A:\n  n: int = 0\n"
+        "  @property\n  def rate(self): return RATE\n"
+        "def experiment(seed): return run(noisy(A().rate), seed)"
+    ),
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.filterwarnings("error")
+def test_runs_that_differ_in_a_captured_value_share_no_file(way, tmp_path):
+    def value(rate):
+        experiment, grid = WAYS[way](rate)
+        return rlkit.sweep(experiment, 1, grid, folder=tmp_path).value.item()
+
+    assert value(0) == 100 and value(1) < 60
+    for path in tmp_path.iterdir():  # marked, to tell a stored run from one that is done again
+        path.write_text(path.read_text().replace("100.0", "-1"))
+    assert value(0) == -1
+
+
+def test_what_cannot_be_compared_gets_a_warning(tmp_path):
+    lock = threading.Lock()
+    with pytest.warns(UserWarning, match="depends on a lock.*delete the sweep's folder"):
+        assert rlkit.sweep(lambda seed: lock.locked(), 1, folder=tmp_path).value.item() == 0

@@ -7,7 +7,7 @@ import rlkit
 from rlkit.course import data_file
 from rlkit.display import Chooser, chooser
 from rlkit.display.clips import describe_cartpole
-from rlkit.preferences.voting import ClassVote, load_pairs
+from rlkit.preferences.classroom.voting import ClassVote, load_pairs
 
 PAIRS = load_pairs(data_file("class_pairs.npz"))[14:20]
 

@@ -49,3 +49,20 @@ print(show.cartpole_clip(episode).mime, show.cart_tracks({"one": [episode]}, tit
     bare = {name: value for name, value in os.environ.items() if "DISPLAY" not in name}
     drawn = subprocess.check_output([sys.executable, "-c", script], env=bare | {"PATH": ""})
     assert drawn.split() == [b"image/svg+xml", b"image/png"]
+
+
+@pytest.mark.parametrize("values", [[None, 0.5, 2.0], ["a", None], [(8,), None], [None]])
+def test_a_setting_of_none_is_drawn(values, monkeypatch):
+    runs = rlkit.sweep(lambda seed, limit, t: seed + t, 3, {"limit": values, "t": [0, 1]})
+    names = [str(value) for value in values]
+    monkeypatch.setattr("rlkit.display.charts.picture", lambda figure, *_: figure.axes)
+    (ax,) = show.curves(runs, "t", "value", "limit", title="")
+    assert [line.get_label() for line in ax.lines] == names
+    assert [
+        ax.get_title() for ax in show.curves(runs, "t", "value", panels="limit", title="")
+    ] == names
+    (ax,) = show.dots(runs[runs.t == 0], "value", "limit", title="")
+    assert [label.get_text() for label in ax.get_yticklabels()] == names
+    (ax,) = show.curves(runs[runs.t == 0], "limit", "value", title="")
+    assert sorted(label.get_text() for label in ax.get_xticklabels()) == sorted(names)
+    assert np.isfinite(ax.lines[0].get_xydata()).sum() == 2 * len(names)

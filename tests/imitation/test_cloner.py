@@ -10,7 +10,7 @@ import torch
 
 import rlkit
 from rlkit import Cloner, DAgger, Demos, FileError
-from rlkit.core.files import load_state, save_state
+from rlkit.files import load_state, save_state
 from rlkit.imitation.cloner import cloning_loss
 
 

@@ -1,10 +1,12 @@
 import pickle
 from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 import pandas as pd
 import pytest
 
+import rlkit
 from rlkit import Demos, FileError, read_demos, write_demos
 from rlkit.imitation import csv_files
 
@@ -135,3 +137,46 @@ def test_the_first_release_s_file_opens():
     demos = read_demos(Path(__file__).parents[1] / "formats/demos-v1.csv")
     assert (demos.obs.tolist(), demos.action.tolist()) == (OBS, [1, 0, 2])
     assert (demos.episode.tolist(), demos.names) == ([0, 0, 3], ["x", "angle"])
+
+
+@pytest.mark.parametrize("env", ["CartPole-v1", "FrozenLake-v1", "Pendulum-v1"])
+def test_only_the_observation_is_read_from_a_batchs_table(tmp_path, env):
+    policy = rlkit.random_policy(gym.make(env).action_space)
+    steps = rlkit.transitions(rlkit.collect(env, policy, 3, max_steps=60)).spanning(2)
+    steps.to_frame().rename(columns={"terminated": "Done"}).to_csv(tmp_path / "steps.csv")
+    with pytest.warns(UserWarning, match="left out next_obs.*Done, span,.*observations="):
+        demos = read_demos(tmp_path / "steps.csv")
+    assert np.array_equal(demos.obs.ravel(), steps.obs.ravel())
+    assert np.array_equal(demos.action, steps.action)
+    assert demos.episode[-1] == steps.terminated[:-1].sum()
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_column_is_left_out_only_if_it_is_an_outcome_and_never_if_it_is_asked_for(saved):
+    assert read_demos(saved("next_piece,timeout,span,action\n1,30,2,0\n")).obs.shape == (1, 3)
+    path = saved("x,x_next,done,note,action\n1,2,1,fine,0\n")
+    assert read_demos(path, observations=["Done", "x_next"]).obs.tolist() == [[1, 2]]
+    with pytest.raises(FileError, match="no column called 'y'"):
+        read_demos(path, observations=["y"])
+    with pytest.raises(FileError, match="no column called 'action_1'"):
+        read_demos(saved("x,action_0,action_2\n1,0.5,2\n"))
+    with pytest.raises(FileError, match="call the column action_0"):
+        read_demos(saved("x,action\n1,0.5\n"))
+
+
+def test_a_clone_is_scored_on_columns_matched_by_name(tmp_path):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 3)), columns=["a", "b", "c"])
+    table["action"] = (table.a > 0).astype(int)
+
+    def read(table):
+        table.to_csv(tmp_path / "d.csv", index=False)
+        return read_demos(tmp_path / "d.csv")
+
+    clone, shuffled = rlkit.Cloner(read(table)).train(100), table[["c", "action", "a", "b"]]
+    for policy in (clone.policy, rlkit.DAgger("CartPole-v1", None, clone).policy):
+        for measure in (rlkit.accuracy, rlkit.confusion_matrix):
+            moved = measure(policy, read(shuffled.rename(columns=str.upper)))
+            np.testing.assert_equal(moved, measure(policy, read(table)))
+    assert rlkit.accuracy(clone.policy, read(shuffled)) > 0.95
+    with pytest.raises(ValueError, match="do not match"):
+        rlkit.accuracy(clone.policy, read(shuffled.rename(columns={"c": "z"})))

@@ -8,9 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rlkit
-from rlkit.preferences import reinforce
-from rlkit.preferences.queries import STRATEGIES, score_pairs
-from rlkit.preferences.rewards import side_features
+from rlkit.display import Chooser
+from rlkit.envs.cartpole import side_features
+from rlkit.preferences.offline import reinforce
+from rlkit.preferences.offline.queries import STRATEGIES, score_pairs
 
 DATASET = rlkit.collect("CartPole-v1", rlkit.random_policy(2), episodes=40)
 DYNAMICS = rlkit.Dynamics.load(Path(__file__).parents[1] / "formats" / "dynamics-v1.pt")
@@ -207,3 +208,42 @@ def test_a_side_judges_reward_peaks_near_the_wish_and_the_pole_stays_up(wish, si
     track = np.linspace(-2.3, 2.3, 47)
     assert 0.5 < side * track[run.reward(track[:, None] * [1, 0, 0, 0]).argmax()] < 1.6
     assert run.history["return"].iloc[-1] > 450 and side * run.history.position.iloc[-1] > 0.4
+
+
+def test_each_label_is_marked_as_what_it_is(short_rollouts):
+    run = make()
+    run.answer(1)
+    run.train(rlkit.cartpole_judge(), 2, progress=False)
+    run.answer(0)
+    with pytest.raises(ZeroDivisionError):
+        run.train(lambda a, b: 1 / 0, 9)
+    run.answer(0)
+    assert [label.simulated for label in run.labels] == [False, True, False, False]
+
+
+def test_reopening_trains_one_policy_and_still_has_the_whole_history(short_rollouts, tmp_path):
+    steps = []
+
+    def reopened(**options):
+        def counting(log_prob, advantage):
+            steps.append(1)
+            return reinforce.reinforce_loss(log_prob, advantage)
+
+        steps.clear()
+        run = make(**settings | options, reinforce_loss=counting)
+        Chooser(run)
+        assert len(steps) == reinforce.ITERATIONS
+        return run
+
+    settings = {"log": tmp_path / "log.jsonl", "simulated": True, "env": "CartPole-v1"}
+    run = make(**settings)
+    run.train(rlkit.cartpole_judge(), 7, progress=False)
+    assert reopened().history.equals(run.history) and len(steps) == reinforce.ITERATIONS
+    assert reopened(seed=1).measured["labels"].tolist() == [6]  # the reports are of another run
+    (tmp_path / ".log.jsonl.reports").write_text("[")
+    bare = reopened()
+    assert len(bare.measured) == 1 and bare.history.equals(run.history)
+    again = reopened()
+    for each in (again, again, run, run):
+        each.undo()
+    assert state(again) == state(run)

@@ -3,9 +3,9 @@ import pytest
 
 import rlkit
 from rlkit.preferences import grid_task as grid
-from rlkit.preferences.grid_elicitation import GridElicitation
 from rlkit.preferences.judges import SimulatedJudge
-from rlkit.preferences.pessimism import (
+from rlkit.preferences.offline.grid_elicitation import GridElicitation
+from rlkit.preferences.offline.pessimism import (
     GridDynamics,
     grid_dataset,
     missing_region,

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rlkit.core.files import FileError
+from rlkit.files import FileError
 from rlkit.preferences import records
 from rlkit.preferences.comparisons import Clip, Label
 from rlkit.preferences.labels import LabelLog, read_labels

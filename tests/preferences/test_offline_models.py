@@ -10,13 +10,14 @@ import torch
 
 import rlkit
 from rlkit import Clip, Dynamics, FeatureReward, Label, NeuralReward
-from rlkit.core.files import save_state
-from rlkit.envs.cartpole import fallen
-from rlkit.preferences.dataset import steps_of
-from rlkit.preferences.dynamics import rollout
-from rlkit.preferences.queries import recorded_clips, score_pairs, simulated_clips
-from rlkit.preferences.reinforce import GAMMA, LinearPolicy, advantages, reinforce_loss
-from rlkit.preferences.rewards import cartpole_features
+from rlkit.envs.cartpole import cartpole_features, fallen
+from rlkit.files import load_state, save_state
+from rlkit.policy.equations import group_advantages, reinforce_loss, rewards_to_go
+from rlkit.preferences.bradley_terry import bradley_terry_loss
+from rlkit.preferences.offline.dataset import steps_of
+from rlkit.preferences.offline.dynamics import rollout
+from rlkit.preferences.offline.linear_policy import LinearPolicy
+from rlkit.preferences.offline.queries import recorded_clips, score_pairs, simulated_clips
 
 FIXTURE = Path(__file__).parents[1] / "formats" / "dynamics-v1.pt"
 MODELS = [FeatureReward, NeuralReward]
@@ -94,7 +95,8 @@ def test_the_first_format_still_opens():
 
 
 def test_a_file_with_the_wrong_layers_is_named(dynamics, tmp_path):
-    save_state(tmp_path / "odd.pt", "dynamics", vars(dynamics) | {"layers": dynamics.layers[::-1]})
+    with load_state(FIXTURE, "dynamics") as state:
+        save_state(tmp_path / "odd.pt", "dynamics", state | {"layers": state["layers"][::-1]})
     with pytest.raises(rlkit.FileError, match=r"odd\.pt is damaged"):
         Dynamics.load(tmp_path / "odd.pt")
 
@@ -157,8 +159,8 @@ def test_loss_advantages_and_pair_scores_by_hand():
         reinforce_loss(torch.tensor([[-1.0, -2], [-3, 0]]), torch.tensor([[1.0, 2], [-1, 5]])) == 1
     )
     reward = np.float32([[0, 4], [0, 0], [0, 0], [0, 0]])
-    expected = np.outer([3, -1, -1, -1], [GAMMA, 1])
-    np.testing.assert_allclose(advantages(reward), expected, rtol=1e-5)
+    expected = np.outer([3, -1, -1, -1], [0.9, 1])
+    np.testing.assert_allclose(group_advantages(rewards_to_go(reward, 0.9), 4), expected, rtol=1e-5)
     lead = np.array(
         [[1e4, 1e4], [-1e4, 2e4]]
     )  # a split ensemble, and one that only differs in size
@@ -185,3 +187,27 @@ def test_candidates_are_recorded_stretches_or_share_a_start(dataset, dynamics):
     clips, _, pairs = simulated_clips(dataset, dynamics, policies, 50, rng, rollout)
     assert len(pairs) == 30 and np.array_equal(clips[pairs[:, 0], 0], clips[pairs[:, 1], 0])
     assert not any(clip[1].tobytes() in recorded for clip in clips)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_the_loss_that_is_passed_in_does_the_training(model, labels):
+    def backwards(return_a, return_b, p_a):
+        return bradley_terry_loss(return_b, return_a, p_a)
+
+    upright_and_leaning = np.float32([[0, 0, 0, 0], [0, 0, 0.2, 0]])
+    usual, flipped = (model(**own).fit(labels) for own in ({}, {"loss": backwards}))
+    assert np.diff(usual(upright_and_leaning)) < 0 < np.diff(flipped(upright_and_leaning))
+    for wrong in (lambda a, b, p: a - b, lambda a, b, p: (a - b).mean().item()):
+        with pytest.raises(ValueError, match="single finite number"):
+            model(loss=wrong).fit(labels)
+
+
+@pytest.mark.parametrize("place", [slice(-4, None), slice(0, 1), slice(50, 51)], ids=str)
+def test_every_frame_counts(place):
+    a, b = clips = np.zeros((2, 30, 101, 4))
+    clips[:, :, place, 1] = np.random.default_rng(0).normal(size=(2, 30, 1))
+    labels = judged(a, b, lambda one, other: float(one.obs.sum() > other.obs.sum()))
+    labels += [Label(Clip(a[0, :9] * 0), Clip(a[0, :9] * 0), 0.5)]  # shorter, so it is padded
+    reward = NeuralReward().fit(labels)
+    right = (reward(a).sum(axis=1) > reward(b).sum(axis=1)) == [x.p_a for x in labels[:30]]
+    assert right.mean() > 0.9

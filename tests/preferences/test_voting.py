@@ -6,19 +6,19 @@ import pandas as pd
 import pytest
 
 import rlkit.display as show
-from rlkit.core.files import FileError, save_arrays
 from rlkit.course import data_file
-from rlkit.preferences.agreement import (
+from rlkit.files import FileError, save_arrays
+from rlkit.preferences.classroom.agreement import (
     agreement_with_rest,
     export_votes,
     judge_agreement,
     majority_vote,
     vote_table,
 )
+from rlkit.preferences.classroom.voting import ClassVote, load_pairs, simulate_votes
 from rlkit.preferences.comparisons import Clip, Label
 from rlkit.preferences.judges import cartpole_judge
 from rlkit.preferences.labels import read_labels
-from rlkit.preferences.voting import ClassVote, load_pairs, simulate_votes
 
 PAIRS = load_pairs(data_file("class_pairs.npz"))
 NAMES = [

@@ -6,13 +6,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 import pytest
 import torch
 
 from rlkit import DQN, FileError, GridWorld
-from rlkit.core.files import load_state, save_state
 from rlkit.envs.curricula import slip_curriculum
+from rlkit.files import load_state, save_state
 from rlkit.qlearning.equations import huber_loss
 from rlkit.qlearning.guards import Diverged
 
@@ -38,7 +39,7 @@ def test_a_run_continued_in_a_new_process_matches_one_never_stopped(tmp_path, sm
     subprocess.run([sys.executable, "-c", CARRY_ON, *paths], check=True)
     for (env, config, _), path in zip(runs, paths, strict=True):
         unbroken, resumed = DQN(env, config, seed=5).train(300), DQN.load(path)
-        assert weights(resumed.networks) == weights(unbroken.networks)
+        assert weights(resumed.network) == weights(unbroken.network)
         assert resumed.buffer.to_frame().equals(unbroken.buffer.to_frame())
         assert resumed.history.equals(unbroken.history)
 
@@ -148,7 +149,7 @@ def test_swapped_files_are_named(tmp_path, small):
         (lambda s: s["config"].update(buffer_size=10**12), "limit"),
         (lambda s: s["config"].update(n_envs=10**9), "n_envs"),
         (lambda s: s["optimizer"][0].update(exp_avg=torch.zeros(1)), "optimiser"),
-        (lambda s: s["networks"]["0.input_scale"].fill_(np.nan), "NaN"),
+        (lambda s: s["network"]["input_scale"].fill_(np.nan), "NaN"),
         (lambda s: s.update(log=np.zeros((2, 3))), "history"),
         (lambda s: s.pop("pool"), "lacks 'pool'"),
     ],
@@ -171,3 +172,65 @@ def test_a_version_1_file_opens():
         [-0.8162, -0.2063, -0.2292, -0.0804], abs=1e-4
     )
     assert agent.train(30).updates == 12
+
+
+def broken(*_):
+    raise RuntimeError("a slip")
+
+
+def stopped(*_):
+    raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize(
+    "own", [{"epsilon_greedy": broken}, {"td_target": broken}, {"epsilon_greedy": stopped}]
+)
+def test_a_run_that_fails_leaves_another_runs_file_alone(tmp_path, small, own):
+    path = tmp_path / "a.pt"
+    DQN(GRID, small()).train(60, checkpoint=path)
+    good = path.read_bytes()
+    with pytest.raises((RuntimeError, KeyboardInterrupt)):
+        DQN(GRID, small(), **own).train(60, checkpoint=path)
+    assert path.read_bytes() == good
+
+
+def test_a_run_that_fails_keeps_its_progress_in_its_own_file(tmp_path, small):
+    def tiring(prediction, target):
+        return broken() if agent.updates == 20 else huber_loss(prediction, target)
+
+    DQN(GRID, small()).train(60, checkpoint=tmp_path / "a.pt")
+    agent = DQN.load(tmp_path / "a.pt", huber_loss=tiring)
+    with pytest.raises(RuntimeError, match="a slip"):
+        agent.train(checkpoint=tmp_path / "a.pt")
+    assert DQN.load(tmp_path / "a.pt", huber_loss=huber_loss).updates == 20
+
+
+@pytest.mark.parametrize("steps", [0, 60])
+def test_weights_are_refused_by_a_network_that_would_make_other_values_of_them(
+    tmp_path, small, weights, steps
+):
+    DQN("CartPole-v1", small(activation="tanh")).train(steps, checkpoint=tmp_path / "a.pt")
+    agent = DQN("CartPole-v1", small(activation="relu"))
+    before = weights(agent.network)
+    for path in (
+        tmp_path / "a.pt",
+        Path(__file__).parents[1] / "released/files/dqn-CartPole-v1.pt",
+    ):
+        with pytest.raises(FileError, match="other Q-values.*activation='tanh'"):
+            agent.warm_start(path)
+    assert weights(agent.network) == before
+    agent.network.layers[1] = torch.nn.Sigmoid()
+    agent.save(tmp_path / "edited.pt")
+    with pytest.raises(FileError, match="other Q-values"):
+        DQN.load(tmp_path / "edited.pt")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_run_carries_on_in_another_form_of_its_environment(tmp_path, small, weights, order):
+    begun, resumed = ["CartPole-v1", gym.make("CartPole-v1")][::order]
+    agent = DQN(begun, small(n_step=3)).train(60, checkpoint=tmp_path / "a.pt")
+    with pytest.warns(UserWarning, match="new ones begin"):
+        loaded = DQN.load(tmp_path / "a.pt", env=resumed)
+    assert weights(loaded.network) == weights(agent.network) and loaded.steps == agent.steps
+    stored = loaded.train(200).buffer.contents()
+    assert loaded.updates > agent.updates and (stored.reward <= stored.span).all()

@@ -13,6 +13,8 @@ import rlkit
 from rlkit import DQN, PRESETS, Batch
 from rlkit.envs.casino import Casino
 from rlkit.qlearning.equations import huber_loss, td_target
+from rlkit.qlearning.parts import twin
+from rlkit.qlearning.tabular import TabularQ
 
 GRID = "rlkit/GridWorld-v0"
 
@@ -83,11 +85,11 @@ def test_who_chooses_and_who_values(counter, small, target, values):
         return td_target(reward, terminated, next_value, gamma)
 
     agent = DQN(counter, small(target=target, learning_rate=1e-12), td_target=spy)
-    set_q(agent.network, [-2.0, -3.0])
-    set_q(agent.target_network, [-5.0, -1.0] if target != "twin" else [-5.0, -6.0])
+    set_q(twin(agent.network, 0), [-2.0, -3.0])
+    set_q(twin(agent.target_network, 0), [-5.0, -1.0] if target != "twin" else [-5.0, -6.0])
     if target == "twin":
-        set_q(agent.networks[1], [-4.0, -3.0])
-        set_q(agent.targets[1], [-8.0, -7.0])
+        set_q(agent.network[1], [-4.0, -3.0])
+        set_q(agent.target_network[1], [-8.0, -7.0])
         assert agent.q_values([[0]]).tolist() == [[-3, -3]]
     agent.train(80)
     assert seen == values
@@ -95,10 +97,10 @@ def test_who_chooses_and_who_values(counter, small, target, values):
 
 def test_twins_start_apart_and_learn_one_at_a_time(counter, small, weights):
     agent = DQN(counter, small(target="twin")).train(40)
-    before = [weights(network) for network in agent.networks]
+    before = [weights(network) for network in agent.network]
     agent.update()
     assert before[0] != before[1]
-    assert sum(weights(n) != old for n, old in zip(agent.networks, before, strict=True)) == 1
+    assert sum(weights(n) != old for n, old in zip(agent.network, before, strict=True)) == 1
 
 
 def test_cadence_and_the_frozen_target(counter, small, weights):
@@ -218,7 +220,6 @@ def test_unsuitable_environments_are_refused(counter):
     shared = Casino()
     for env, naming in (
         ("Pendulum-v1", "Discrete actions"),
-        ("Blackjack-v1", "Box or Discrete observations"),
         (lambda: shared, "a new environment each time"),
         (Old, "old Gym"),
     ):
@@ -240,8 +241,37 @@ def test_only_a_passed_validation_is_confirmed_and_the_longer_test_decides(
         asked.append((episodes, seed))
         return np.full(episodes, returns[len(asked) - 1])
 
-    monkeypatch.setattr("rlkit.qlearning.training.evaluate", evaluate)
+    monkeypatch.setattr("rlkit.qlearning.dqn.evaluate", evaluate)
     agent = DQN(GRID, small(validation_episodes=2, confirm_episodes=9, solved_return=3))
     assert (agent.validate(), agent.solved) == (score, solved)
     assert [episodes for episodes, _ in asked] == [2, 9][: len(returns)]
     assert len({seed for _, seed in asked}) == len(returns)
+
+
+@pytest.mark.parametrize("swap", ["activation", "layer", "network"])
+def test_one_network_acts_learns_and_is_copied_whatever_is_swapped(small, weights, swap):
+    agent, obs = DQN(GRID, small(target_every=5)).train(40), torch.tensor([[1.0, 2], [8, 3]])
+    if swap == "network":
+        agent.network = torch.nn.Linear(2, 4)
+    else:
+        agent.network.layers[1] = (
+            torch.nn.Sigmoid() if swap == "activation" else torch.nn.Linear(8, 8)
+        )
+    before = [w.clone() for w in agent.network.parameters()]
+    agent.train(80).sync_target()
+    assert not any(map(torch.equal, before, agent.network.parameters()))
+    for network in (agent.network, agent.target_network):
+        assert network(obs).tolist() == agent.q_values(obs).tolist()
+
+
+def test_a_sampled_batch_of_n_step_rows_gives_the_usual_update(small, weights):
+    usual, by_hand = (DQN("CartPole-v1", small(n_step=5, gamma=0.5)).train(200) for _ in range(2))
+    batch = by_hand.buffer.sample(16, by_hand.rng, replace=True)
+    assert by_hand.update(batch.select(np.arange(16))._replace()) == usual.update()
+    assert weights(by_hand.network) == weights(usual.network) and batch.span.max() == 5
+    (other := by_hand.buffer.empty_like()).extend(batch)
+    assert other.to_frame().span.tolist() == batch.span.tolist()
+    table = TabularQ(Batch([0], [0], [1], [1], [False]).spanning(3), (2, 1), gamma=0.5)
+    table.Q[1] = 8
+    table.step(alpha=1)
+    assert table.Q[0] == 1 + 0.5**3 * 8

@@ -11,6 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rlkit import DQN, PRESETS, DQNConfig, ReplayBuffer, value_iteration
+from rlkit.core.networks import SCALE_FLOOR, ScaledMLP
+from rlkit.core.pool import Step
 from rlkit.envs.casino import Casino
 from rlkit.qlearning.equations import double_q_value, huber_loss, td_target
 from rlkit.qlearning.exploration import (
@@ -19,9 +21,7 @@ from rlkit.qlearning.exploration import (
     exponential_schedule,
     linear_schedule,
 )
-from rlkit.qlearning.network import SCALE_FLOOR, QNetwork
 from rlkit.qlearning.nstep import NStep
-from rlkit.qlearning.pool import Step
 
 T = torch.tensor
 
@@ -91,23 +91,8 @@ def test_a_known_id_gets_its_preset_and_another_gets_the_defaults():
     assert DQN(Casino).config == DQNConfig()
 
 
-@pytest.mark.parametrize("activation", ["relu", "tanh"])
-@pytest.mark.parametrize("space", [gym.spaces.Box(-3, 9, (2, 3)), gym.spaces.Discrete(5, start=-2)])
-def test_the_frozen_network_agrees_with_the_real_one_and_stays_put(space, activation):
-    config = DQNConfig(activation=activation, output_offset=5, output_scale=3)
-    network = QNetwork(space, 3, config, torch.Generator().manual_seed(0))
-    space.seed(0)
-    obs = np.array([space.sample() for _ in range(20)], np.float32)
-    network.fit_inputs(obs)
-    frozen, expected = network.frozen(), network(T(obs)).detach().numpy()
-    for tensor in network.state_dict().values():
-        tensor.zero_()
-    assert frozen(obs) == pytest.approx(expected, abs=1e-5)
-    assert abs(expected.mean() - 5) < 1
-
-
 def test_input_scaling_has_a_floor_for_constant_inputs():
-    network = QNetwork(gym.spaces.Box(0, 9, (2,)), 2, DQNConfig(), torch.Generator())
+    network = ScaledMLP(gym.spaces.Box(0, 9, (2,)), [2], "relu", torch.Generator())
     network.fit_inputs(np.array([[1.0, 7], [5, 7]]))
     assert network.input_offset.tolist() == [3, 7]
     assert network.input_scale.tolist() == pytest.approx([2, SCALE_FLOOR])

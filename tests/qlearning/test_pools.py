@@ -149,6 +149,6 @@ def test_validation_uses_the_final_task(counter, small):
 
 def test_the_pole_shrinks_to_its_real_length(small):
     agent = DQN("CartPole-v1", small(curriculum_steps=8), curriculum=pole_curriculum)
-    assert agent.pool.env.length == 1.5
+    assert agent.train(4).pool.env.length == 1.5
     real, taught = gym.make("CartPole-v1").unwrapped, agent.train(40).pool.env
     assert (taught.length, taught.polemass_length) == (real.length, real.polemass_length)

@@ -23,7 +23,11 @@ import rlkit
 HERE = Path(__file__).parent
 FILES = HERE / "files"
 # Where the docs use these words they mean something else, such as the DQN's methods.
-COINCIDENCES = {"rlkit.qlearning.training:train", "rlkit.qlearning.training:validate"}
+COINCIDENCES = {
+    "rlkit.qlearning.network:observations",
+    "rlkit.qlearning.training:train",
+    "rlkit.qlearning.training:validate",
+}
 
 
 def parameters(function):
@@ -62,8 +66,9 @@ def squares(seed, power):
 
 def write_files():
     """A small file of each kind, and what the release made of it."""
-    from rlkit.display import Play
     from rlkit.preferences.voting import save_pairs
+
+    from rlkit.display import Play
 
     obs, expected = np.random.default_rng(0).normal(0, 0.05, (3, 4)), {}
     small = {"hidden": (8,), "batch_size": 16, "warmup": 16, "n_envs": 4, "validate_every": 0}

@@ -31,6 +31,8 @@ def test_a_name_imports_from_its_old_place_and_takes_its_old_arguments(name):
     value, old = pkgutil.resolve_name(name), INTERFACE[name]
     if old is None:
         return
+    if "DQN." in name and old[0][0] == "agent":  # a method's own instance, by another name
+        old = [["self", *old[0][1:]], *old[1:]]
     new = {name: (kind, optional) for name, kind, optional in RECORD["parameters"](value)}
     places = [name for name, kind, _ in old if kind.startswith("POSITIONAL")]
     assert [name for name in new if new[name][0].startswith("POSITIONAL")][: len(places)] == places

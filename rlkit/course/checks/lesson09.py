@@ -5,10 +5,9 @@ import torch
 
 from rlkit.course.attempts import Attempt, same
 from rlkit.course.checking import exercise
-from rlkit.envs.cartpole import fallen
-from rlkit.preferences.dynamics import rollout
-from rlkit.preferences.judges import near_score
-from rlkit.preferences.reinforce import reinforce_loss
+from rlkit.envs.cartpole import fallen, near_score
+from rlkit.policy.equations import reinforce_loss
+from rlkit.preferences.offline.dynamics import rollout
 
 
 def _drift(obs: np.ndarray, action: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 
 from rlkit.course.attempts import Attempt
 from rlkit.course.checking import exercise
-from rlkit.preferences.agreement import (
+from rlkit.preferences.classroom.agreement import (
     agreement_with_rest,
     judge_agreement,
     majority_vote,

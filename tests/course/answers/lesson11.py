@@ -1,6 +1,6 @@
 import numpy as np
 
-from rlkit.preferences.agreement import judge_agreement, majority_vote
+from rlkit.preferences.classroom.agreement import judge_agreement, majority_vote
 
 
 def picked(votes):

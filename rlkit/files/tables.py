@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from rlkit.core.files import FilePath, atomic_write
+from rlkit.files.saving import FilePath, atomic_write
 
 
 def write_spreadsheet(table: pd.DataFrame, path: FilePath) -> None:

@@ -2,43 +2,45 @@
 
 import copy
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from types import EllipsisType
 
 import numpy as np
 import pandas as pd
 
 from rlkit.core.environments import EnvSource
 from rlkit.core.experience import Episode
-from rlkit.core.files import FilePath
 from rlkit.core.loops import progress_bar, uninterrupted
 from rlkit.core.policies import random_policy
 from rlkit.core.rollouts import collect, evaluate
 from rlkit.core.validate import finite_array, whole_number
+from rlkit.envs.tasks import Task
+from rlkit.files import FilePath
+from rlkit.policy.equations import reinforce_loss
 from rlkit.preferences.comparisons import Clip, Label, Pair
-from rlkit.preferences.dataset import steps_of
-from rlkit.preferences.dynamics import Dynamics, Rollout, rollout
 from rlkit.preferences.labels import LabelLog
-from rlkit.preferences.queries import STRATEGIES, recorded_clips, score_pairs, simulated_clips
-from rlkit.preferences.reinforce import LinearPolicy, Loss, reinforce_loss, train_policies
+from rlkit.preferences.offline.dataset import task_of
+from rlkit.preferences.offline.dynamics import Dynamics, Rollout, rollout
+from rlkit.preferences.offline.linear_policy import LinearPolicy
+from rlkit.preferences.offline.queries import (
+    STRATEGIES,
+    recorded_clips,
+    score_pairs,
+    simulated_clips,
+)
+from rlkit.preferences.offline.reinforce import Loss, checked_task, train_policies
+from rlkit.preferences.offline.reports import Report, load_reports, save_reports
 from rlkit.preferences.rewards import FeatureReward, Reward, RewardEnsemble
 
-QUESTION = "Which clip keeps the pole upright and the cart near the centre?"
 EXPLORERS = 5  # policies trained on single members of the reward ensemble
 
 
-class Update(NamedTuple):
-    """What one round of training gave. `policies[0]` is the agent; the rest make questions."""
-
-    policies: list[LinearPolicy]
-    report: dict[str, float]
-
-
 class Elicitation:
-    """Learn to control CartPole from recorded episodes and a judge's answers.
+    """Learn to control a task from recorded episodes and a judge's answers.
 
     All that it knows is a function of the seed and the clicks that stand. That is why `undo`
     brings the same pair back, and why a new object on the same `log` carries on where the old
     one stopped. `env` only reports the real return: with `env=None` it learns just the same.
+    `task`, by default `task_of(dataset)`, gives the usual `question`, `env` and reward features.
     """
 
     def __init__(
@@ -48,12 +50,13 @@ class Elicitation:
         seed: int = 0,
         log: FilePath | None = None,
         *,
-        question: str = QUESTION,
+        task: Task | None = None,
+        question: str | None = None,
         judge: str = "anonymous",
         simulated: bool = False,
         dynamics: Dynamics | None = None,
         reward: RewardEnsemble | None = None,
-        env: EnvSource | None = "CartPole-v1",
+        env: EnvSource | None | EllipsisType = ...,
         clip_steps: int = 100,
         update_every: int = 5,
         refit_every: int = 1,
@@ -64,23 +67,35 @@ class Elicitation:
     ) -> None:
         if strategy not in STRATEGIES:
             raise ValueError(f"strategy must be one of {STRATEGIES}, not {strategy!r}.")
-        steps_of(dataset)
-        self.dataset, self.strategy, self.env = dataset, strategy, env
+        self.task = task or task_of(dataset, None if env is ... else env)
+        self.dataset, self.strategy = dataset, strategy
+        self.env = self.task.env if env is ... else env
+        self.question = self.task.question if question is None else question
         self.seed = whole_number("seed", seed, least=0)
         self.clip_steps = whole_number("clip_steps", clip_steps)
         self.update_every = whole_number("update_every", update_every)
         self.refit_every = whole_number("refit_every", refit_every)
         self.lambda_t = float(finite_array("lambda_t", lambda_t, (), float))
         self.score_pairs, self.rollout, self.reinforce_loss = score_pairs, rollout, reinforce_loss
-        self.log, self.question = LabelLog(log, question, judge, simulated), question
-        self.dynamics = Dynamics(dataset, seed) if dynamics is None else dynamics
-        self.random_return = (
-            np.nan if env is None else evaluate(env, random_policy(2, seed), seed=seed).mean()
-        )
-        self._unfitted = FeatureReward(seed) if reward is None else reward
+        self.log = LabelLog(log, self.question, judge, simulated)
+        self.dynamics = Dynamics(dataset, seed, task=self.task) if dynamics is None else dynamics
+        checked_task(self.task, dataset, self.dynamics, guessed=task is None)
+        self.random_return = np.nan
+        if self.env is not None:
+            random = random_policy(self.task.n_actions, seed)
+            self.random_return = evaluate(self.env, random, seed=seed).mean()
+        if reward is None:
+            features = self.task.features or self.task.quadratic
+            reward = FeatureReward(seed, features=features, obs_size=self.task.obs_size)
+        self._unfitted = reward
         self._fitted: tuple[int, RewardEnsemble] | None = None
-        self._updates: dict[int, Update] = {}  # by the number of labels that each was trained on
+        # By the number of labels. The first policy of a round is the agent; the rest ask questions.
+        self._policies: dict[int, list[LinearPolicy]] = {}
+        self._reports: dict[int, Report] = {}
         self._catch_up()
+        if self.log.path:
+            n = self._round()
+            self._reports |= load_reports(self.log.path, n, self._reports[n], self.policy.weights)
 
     @property
     def labels(self) -> list[Label]:
@@ -95,19 +110,33 @@ class Elicitation:
     @property
     def policy(self) -> LinearPolicy:
         """The policy from the latest round of training."""
-        return self._updates[max(self._updates)].policies[0]
+        return self._policies[max(self._policies)][0]
 
     @property
     def history(self) -> pd.DataFrame:
-        """For each round of training: the labels, the real return and the cart's mean position."""
-        rows = [{"labels": n} | self._updates[n].report for n in sorted(self._updates)]
-        return pd.DataFrame(rows, columns=["labels", "return", "position"])
+        """For each round of training: the labels, the real return and the task's own measures.
+
+        On a reopened log, any round that has no stored report is trained again first.
+        """
+        missing = [n for n in range(0, self._round(), self.update_every) if n not in self._reports]
+        with progress_bar(len(missing), "policies") as bar:
+            for n in missing:
+                self._reports[n] = self._report(self._train(n)[0] if self.env else None)
+                self._keep_reports()
+                bar.update()
+        return self.measured
+
+    @property
+    def measured(self) -> pd.DataFrame:
+        """The rows of `history` that are known without training anything."""
+        return pd.DataFrame([{"labels": n} | self._reports[n] for n in sorted(self._reports)])
 
     def answer(self, p_a: float) -> None:
         """Judge `query`: 1 if a is better, 0 if b is, and 0.5 if they are equal."""
         with uninterrupted():
             self.log.answer(*self.query, p_a)
             self._catch_up_or_take_back()
+            self._keep_reports()
 
     def skip(self) -> None:
         """Pass over this pair and get another."""
@@ -120,6 +149,7 @@ class Elicitation:
         with uninterrupted():
             self.log.undo()
             self._catch_up()
+            self._keep_reports()
 
     def train(
         self, judge: Callable[[Clip, Clip], float], labels: int, progress: bool = True
@@ -130,22 +160,28 @@ class Elicitation:
                 f"{self.log.path} is a person's log. Give the simulated judge an Elicitation of "
                 "its own, made with simulated=True."
             )
-        whole_number("labels", labels, least=0)
-        self.log.simulated = True
-        with progress_bar(labels, "labels", progress, initial=len(self.labels)) as bar:
-            while len(self.labels) < labels:
-                self.answer(judge(*self.query))
-                bar.update()
+        labels = whole_number("labels", labels, least=0)
+        before, self.log.simulated = self.log.simulated, True
+        try:
+            with progress_bar(labels, "labels", progress, initial=len(self.labels)) as bar:
+                while len(self.labels) < labels:
+                    self.answer(judge(*self.query))
+                    bar.update()
+        finally:  # a person may answer next
+            self.log.simulated = before
 
     def update_policy(self) -> None:
         """Train a fresh policy on the labels so far. `answer` does so at every fifth label."""
         self._update(len(self.labels))
 
+    def _round(self) -> int:
+        """The number of labels at the latest regular round of training."""
+        return len(self.labels) // self.update_every * self.update_every
+
     def _catch_up(self) -> None:
         """Bring the policy and the query into line with the log."""
         self._forget_undone()
-        for k in range(0, len(self.labels) + 1, self.update_every):
-            self._update(k)
+        self._update(self._round())  # each round starts afresh, so only the latest is needed
         self.query = self._choose()
 
     def _catch_up_or_take_back(self) -> None:
@@ -158,7 +194,8 @@ class Elicitation:
 
     def _forget_undone(self) -> None:
         n = len(self.labels)
-        self._updates = {k: update for k, update in self._updates.items() if k <= n}
+        self._policies = {k: policies for k, policies in self._policies.items() if k <= n}
+        self._reports = {k: report for k, report in self._reports.items() if k <= n}
         if self._fitted and self._fitted[0] > n:
             self._fitted = None
 
@@ -168,34 +205,38 @@ class Elicitation:
         return self._fitted[1]
 
     def _update(self, n: int) -> None:
-        if n in self._updates:  # the same labels and seed would give the same policy
-            return
+        if n not in self._policies:  # the same labels and seed would give the same policies
+            policies = self._train(n)
+            self._policies[n], self._reports[n] = policies, self._report(policies[0])
+
+    def _train(self, n: int) -> list[LinearPolicy]:
         reward, rng = self._reward(n), np.random.default_rng([self.seed, 2, n])
         explorers = range(EXPLORERS if self.strategy.startswith("sim") else 0)
-        rewards: list[Reward] = [
-            reward,
-            *(reward.member((n + i) % reward.members) for i in explorers),
-        ]
-        policies = train_policies(
-            self.dynamics, rewards, self.dataset, rng, self.rollout, self.reinforce_loss
-        )
-        self._updates[n] = Update(policies, self._report(policies[0]))
+        rewards: list[Reward] = [reward]
+        rewards += [reward.member((n + i) % reward.members) for i in explorers]
+        own = self.rollout, self.reinforce_loss
+        return train_policies(self.dynamics, rewards, self.dataset, self.task, rng, *own)
 
-    def _report(self, policy: LinearPolicy) -> dict[str, float]:
-        if self.env is None:
-            return {"return": np.nan, "position": np.nan}
+    def _report(self, policy: LinearPolicy | None) -> Report:
+        if self.env is None or policy is None:
+            return dict.fromkeys(["return", *self.task.measures], np.nan)
         episodes = collect(self.env, policy, episodes=100, seed=self.seed)
-        return {
-            "return": float(np.mean([e.reward.sum() for e in episodes])),
-            "position": float(np.mean([e.obs[:, 0].mean() for e in episodes])),
-        }
+        report = {"return": float(np.mean([e.reward.sum() for e in episodes]))}
+        for name, measure in self.task.measures.items():
+            report[name] = float(np.mean([measure(e.obs).mean() for e in episodes]))
+        return report
+
+    def _keep_reports(self) -> None:
+        if self.log.path and self.log.path.exists() and self.env:
+            rounds = {n: r for n, r in self._reports.items() if n % self.update_every == 0}
+            save_reports(self.log.path, rounds, self._policies[self._round()][0].weights)
 
     def _choose(self) -> Pair:
         """Make candidate clips, and pick the pair to ask about."""
         n = len(self.labels)
         rng = np.random.default_rng([self.seed, 3, len(self.log.clicks)])
         if self.strategy.startswith("sim"):
-            policies = self._updates[n - n % self.update_every].policies
+            policies = self._policies[self._round()]
             clips, u_t, pairs = simulated_clips(
                 self.dataset, self.dynamics, policies, self.clip_steps, rng, self.rollout
             )

@@ -14,17 +14,17 @@ from typing import NamedTuple
 import numpy as np
 
 from rlkit.core.experience import Episode
-from rlkit.envs.cartpole import fallen
-from rlkit.preferences.dataset import SCALE, start_states
-from rlkit.preferences.dynamics import MEMBERS, Dynamics, Rollout, checked_rollout
-from rlkit.preferences.reinforce import LinearPolicy
+from rlkit.preferences.offline import shortcuts
+from rlkit.preferences.offline.dataset import start_states
+from rlkit.preferences.offline.dynamics import MEMBERS, Dynamics, Rollout, checked_rollout
+from rlkit.preferences.offline.linear_policy import LinearPolicy
 
 STRATEGIES = ("uniform", "uncertainty", "sim-uniform", "sim-oprl")
 N_CLIPS, N_STARTS, RANDOM_RATES = 60, 10, (0.0, 0.3, 0.6)
 
 
 class Candidates(NamedTuple):
-    """Clips [N, frames, 4], each one's u_T [N], and the pairs [P, 2] that may be asked about."""
+    """Clips [N, frames, D], each one's u_T [N], and the pairs [P, 2] that may be asked about."""
 
     clips: np.ndarray
     u_t: np.ndarray
@@ -46,12 +46,12 @@ def score_pairs(
 def recorded_clips(dataset: Sequence[Episode], steps: int, rng: np.random.Generator) -> Candidates:
     """Stretches of the data set, any two of which may be compared.
 
-    One that reaches the end of its episode holds the last frame, as a simulated fall does.
+    One that reaches the end of its episode holds the last frame, as a simulated one does.
     """
     clips = []
     for i in rng.integers(len(dataset), size=N_CLIPS):
         episode = dataset[i]
-        # Half start with their episode, like the simulated ones. Only a fall should freeze.
+        # Half start with their episode, like the simulated ones. Only a true end should freeze.
         latest = max(len(episode) - (1 if episode.terminated else steps), 0)
         first = 0 if rng.random() < 0.5 else rng.integers(latest + 1)
         clips.append(episode.obs[np.minimum(first + np.arange(steps + 1), len(episode))])
@@ -70,15 +70,17 @@ def simulated_clips(
     """Every policy from each of a few starts. Only clips that share a start are compared."""
     starts = start_states(dataset, N_STARTS, rng).repeat(len(policies), axis=0)
     start_of = np.arange(N_STARTS).repeat(len(policies))
-    weights = np.array([policy.weights for policy in policies] * N_STARTS)  # a policy for each row
+    task, logits_of = policies[0].task, shortcuts.policy_logits(policies)
     rates = rng.choice(RANDOM_RATES, len(starts))
 
     def act(obs: np.ndarray) -> np.ndarray:
-        chosen = ((obs / SCALE * weights[:, :4]).sum(axis=1) + weights[:, 4]) > 0
-        return np.where(rng.random(len(obs)) < rates, rng.integers(2, size=len(obs)), chosen)
+        by_policy = obs.reshape(N_STARTS, len(policies), -1).swapaxes(0, 1)
+        chosen = logits_of(by_policy).argmax(axis=0).T.ravel()
+        explore = rng.random(len(obs)) < rates
+        return np.where(explore, rng.integers(task.n_actions, size=len(obs)), chosen)
 
     model = dynamics.member(int(rng.integers(MEMBERS)))
-    obs, action = checked_rollout(rollout, model, act, starts, steps)
-    doubt = dynamics.uncertainty(obs[:, :-1].reshape(-1, 4), action.ravel()).reshape(action.shape)
-    u_t = (doubt * ~fallen(obs[:, :-1])).mean(axis=1)
+    obs, action = checked_rollout(rollout, task, model, act, starts, steps)
+    doubt = dynamics.uncertainty(obs[:, :-1].reshape(-1, task.obs_size), action.ravel())
+    u_t = (doubt.reshape(action.shape) * ~task.ended(obs[:, :-1])).mean(axis=1)
     return Candidates(obs, u_t, np.argwhere(np.triu(start_of[:, None] == start_of, 1)))

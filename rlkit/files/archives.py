@@ -1,79 +1,31 @@
-"""Saving that survives a power cut, and loading that never runs code from the file."""
+"""Arrays and tensors in one file, with loaders that never run code from it."""
 
 import math
 import os
 import pickle
-import uuid
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from io import BytesIO
-from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 import torch
 
-FilePath = str | os.PathLike[str]
-VERSION = 1
-
-
-class FileError(ValueError):
-    """A file could not be read or written. The message names it, the cause and what to do."""
-
-
-@contextmanager
-def writing(path: FilePath) -> Iterator[None]:
-    """Explain a full disk or a read-only folder met while writing `path`."""
-    try:
-        yield
-    except OSError as error:
-        raise FileError(
-            f"Could not save {path}: {error.strerror or error}. What was saved before is "
-            "untouched. Free some space or choose a folder that you can write to, and try again."
-        ) from error
-
-
-@contextmanager
-def atomic_write(path: FilePath) -> Iterator[BinaryIO]:
-    """Write under a temporary name and then rename, so that `path` is never half written."""
-    path = Path(path)
-    temporary = path.parent / f".{uuid.uuid4().hex}.tmp"
-    with writing(path):
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with temporary.open("wb") as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            temporary.replace(path)
-        finally:
-            with suppress(OSError):
-                temporary.unlink()
-
-
-def check_header(path: FilePath, found: Any, version: Any, kind: str) -> None:
-    """Refuse a file that holds another kind of thing, or that a later rlkit wrote."""
-    if not isinstance(found, str) or not isinstance(version, int):
-        raise FileError(f"{path} was not saved by rlkit. Choose a file of the kind '{kind}'.")
-    if found != kind:
-        raise FileError(f"{path} is of the kind '{found}', not '{kind}'. Use that kind's loader.")
-    if version > VERSION:
-        raise FileError(
-            f"{path} has format version {version}, newer than the {VERSION} that this rlkit "
-            "reads. Update rlkit."
-        )
+from rlkit.files.formats import check_header, header, migrate
+from rlkit.files.saving import FileError, FilePath, as_path, atomic_write
 
 
 def save_arrays(path: FilePath, kind: str, **arrays: Any) -> None:
     """Save named arrays as one uncompressed .npz file."""
     with atomic_write(path) as file:
-        np.savez(file, kind=kind, version=VERSION, allow_pickle=False, **arrays)
+        np.savez(file, allow_pickle=False, **header(kind), **arrays)
 
 
 @contextmanager
 def load_arrays(path: FilePath, kind: str) -> Iterator[dict[str, np.ndarray]]:
     """The arrays from `save_arrays`. An error inside the `with` block is blamed on the file."""
+    path = as_path(path)
     with _open_archive(path, kind) as archive:
         if "kind.npy" not in archive.namelist():
             raise FileError(f"{path} is another kind of file. Choose one of the kind '{kind}'.")
@@ -87,14 +39,15 @@ def load_arrays(path: FilePath, kind: str) -> Iterator[dict[str, np.ndarray]]:
                 raise ValueError("it declares arrays larger than the file itself")
         with np.load(path, allow_pickle=False) as stored:
             arrays = dict(stored)
-        check_header(path, arrays.pop("kind").item(), arrays.pop("version").item(), kind)
-        yield arrays
+        found, version = arrays.pop("kind").item(), arrays.pop("version").item()
+        check_header(path, found, version, kind)
+        yield migrate(kind, version, arrays)
 
 
 def save_state(path: FilePath, kind: str, state: dict[str, Any]) -> None:
     """Save tensors, NumPy arrays and plain values, nested in dicts, lists and tuples."""
     content = BytesIO()  # torch.save would report a full disk as an unexplained RuntimeError
-    torch.save({"kind": kind, "version": VERSION, "state": _pack(state)}, content)
+    torch.save(header(kind) | {"state": _pack(state)}, content)
     with atomic_write(path) as file:
         file.write(content.getbuffer())
 
@@ -102,15 +55,16 @@ def save_state(path: FilePath, kind: str, state: dict[str, Any]) -> None:
 @contextmanager
 def load_state(path: FilePath, kind: str) -> Iterator[dict[str, Any]]:
     """The state from `save_state`. An error inside the `with` block is blamed on the file."""
+    path = as_path(path)
     with _open_archive(path, kind) as archive:
         if not any(name.endswith("data.pkl") for name in archive.namelist()):
             raise FileError(f"{path} is another kind of file. Choose one of the kind '{kind}'.")
         if archive.testzip():  # torch.load does not look at the checksums
             raise ValueError("a checksum does not match")
         stored = torch.load(path, map_location="cpu", weights_only=True)
-        header = stored if isinstance(stored, dict) else {}
-        check_header(path, header.get("kind"), header.get("version"), kind)
-        yield _unpack(stored["state"])
+        stored = stored if isinstance(stored, dict) else {}
+        check_header(path, stored.get("kind"), stored.get("version"), kind)
+        yield migrate(kind, stored["version"], _unpack(stored["state"]))
 
 
 @contextmanager

@@ -6,11 +6,12 @@ The order in which steps arrive depends on timing, so a run with threads is not 
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from threading import Semaphore, Thread
+from typing import Any
 
 import numpy as np
 
-from rlkit.core.environments import EnvSource
-from rlkit.qlearning.pool import Actor, Curriculum, Lane, Pool, Step
+from rlkit.core.pool import Actor, Lane, Pool, Step
+from rlkit.core.spaces import stack
 
 ROUNDS_AHEAD = 4  # how far the collectors may get ahead of the learner
 PATIENCE = 0.2  # seconds that a collector waits for the learner before it ends
@@ -23,18 +24,18 @@ class ThreadedPool(Pool):
     a loop that simply stops calling `step` leaves no thread behind.
     """
 
-    def __init__(
-        self, env: EnvSource, n: int, curriculum: Curriculum | None, rng: np.random.Generator
-    ) -> None:
-        super().__init__(env, n, curriculum, rng)
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
         self.queue: SimpleQueue[Step] = SimpleQueue()
-        self.room = Semaphore(ROUNDS_AHEAD * n)  # counts the free places in the queue
+        self.room = Semaphore(ROUNDS_AHEAD * len(self))  # counts the free places in the queue
         self.threads: dict[int, Thread] = {}
         self.errors: list[BaseException] = []
         self.stopping = False
 
-    def step(self, act: Actor, phase: float) -> list[Step]:
+    def step(self, act: Actor, phase: float = 1.0, only: np.ndarray | None = None) -> Step:
         """As many steps as there are lanes, from whichever lanes are quickest."""
+        if only is not None:
+            raise ValueError("Collectors play in every lane. To pick lanes, use a Pool.")
         self.act, self.phase, self.stopping = act, phase, False
         while len(self.played) < len(self.lanes):
             self._raise_error()
@@ -44,7 +45,7 @@ class ThreadedPool(Pool):
                 self.room.release()
         return self._hand_over()
 
-    def stop(self) -> list[Step]:
+    def stop(self) -> Step:
         """Wait for every collector to end, and hand over all that they played."""
         self._join()
         self._raise_error()  # the steps stay here for the next call
@@ -53,8 +54,8 @@ class ThreadedPool(Pool):
     def _collect(self, lane: Lane) -> None:
         try:
             while self.room.acquire(timeout=PATIENCE) and not (self.stopping or self.errors):
-                action = self.act(lane.observe(self.phase)[None], lane.rng)
-                self.queue.put(lane.step(int(action[0]), self.phase))
+                action = self.act(stack([lane.observe(self.phase)]), lane.rng)
+                self.queue.put(lane.step(action[0], self.phase))
         except BaseException as error:  # a thread's own traceback would be lost in a notebook
             self.errors.append(error)
 
@@ -72,7 +73,7 @@ class ThreadedPool(Pool):
             thread.join()
         while not self.queue.empty():
             self.played.append(self.queue.get())
-        self.room = Semaphore(ROUNDS_AHEAD * len(self.lanes))
+        self.room = Semaphore(ROUNDS_AHEAD * len(self))
 
     def _raise_error(self) -> None:
         if self.errors:

@@ -11,8 +11,8 @@ from rlkit.core.validate import finite_array, whole_number
 from rlkit.envs.gridworld import GridWorld
 from rlkit.preferences.comparisons import Clip, Label
 from rlkit.preferences.grid_task import FRAMES, cut_clips
-from rlkit.preferences.pessimism import GridDynamics
-from rlkit.preferences.queries import N_CLIPS, STRATEGIES, score_pairs
+from rlkit.preferences.offline.pessimism import GridDynamics
+from rlkit.preferences.offline.queries import N_CLIPS, STRATEGIES, score_pairs
 from rlkit.preferences.rewards import FeatureReward
 
 BATCH = 5  # labels between one fit of the reward and the next

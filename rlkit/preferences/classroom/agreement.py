@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
-from rlkit.core.files import FilePath
-from rlkit.core.tables import write_spreadsheet
+from rlkit.files import FilePath
+from rlkit.files.tables import write_spreadsheet
 from rlkit.preferences.comparisons import Label, Pair
 
 

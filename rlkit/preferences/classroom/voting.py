@@ -3,12 +3,11 @@
 import hashlib
 import re
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 
-from rlkit.core.files import FilePath, load_arrays, save_arrays
 from rlkit.core.validate import finite_array
+from rlkit.files import FilePath, as_path, load_arrays, save_arrays
 from rlkit.preferences.comparisons import Clip, Label, Pair, check_pair
 from rlkit.preferences.labels import LabelLog
 
@@ -51,7 +50,7 @@ class ClassVote:
             raise ValueError("The same two clips are paired twice. Give each pair once.")
         digest = hashlib.sha256(judge.encode(errors="replace")).hexdigest()[:8]
         name = f"vote_{re.sub(r'[^A-Za-z0-9]+', '_', judge)[:30]}_{digest}.jsonl"
-        self.path = None if folder is None else Path(folder) / name
+        self.path = None if folder is None else as_path(folder) / name
         self.question, self.log = question, LabelLog(self.path, question, judge, simulated)
         # Each judge has an order and sides of their own, so that tiredness, or a liking for the
         # left-hand button, does not pass for agreement.

@@ -1,0 +1,106 @@
+"""Names for a sweep's runs, which differ whenever the runs could."""
+
+import hashlib
+import inspect
+import json
+import warnings
+from functools import partial
+from types import CellType, CodeType, FunctionType, ModuleType
+from typing import Any
+
+import joblib
+import torch
+from joblib.func_inspect import get_func_code
+from joblib.hashing import NumpyHasher
+
+
+def fingerprint(value: Any, experiment: Any) -> str:
+    """A digest of `value`, with the code of its functions and all that they have captured.
+
+    Global variables count too, for code in a notebook, a script or the `experiment`'s own module.
+    """
+    while isinstance(experiment, partial):
+        experiment = experiment.func
+    return _Hasher({"__main__", getattr(experiment, "__module__", "")}).hash(value)[:24]
+
+
+class _Hasher(NumpyHasher):
+    """joblib's hash knows a function only by its name. This one looks inside."""
+
+    def __init__(self, own_modules: set[str]) -> None:
+        super().__init__("sha1")
+        self.own_modules, self.met = own_modules, dict[int, int]()
+
+    def save(self, value: Any) -> None:
+        own = getattr(value, "__module__", None) in self.own_modules
+        if isinstance(value, FunctionType) or (own and isinstance(value, type)):
+            if id(value) in self.met:  # it may refer to itself
+                value = self.met[id(value)]
+            else:
+                self.met[id(value)] = len(self.met)
+                value = _function(value, own) if isinstance(value, FunctionType) else _class(value)
+        elif isinstance(value, CodeType):
+            value = [value.co_code, value.co_consts, value.co_names]
+        elif isinstance(value, ModuleType):
+            value = value.__name__
+        elif isinstance(value, torch.Tensor):  # its pickle holds an address
+            value = value.detach().numpy()
+        elif own and hasattr(value, "__wrapped__"):  # a function behind functools.cache, say
+            value = [value.__wrapped__]
+        try:
+            super().save(value)
+        except Exception:  # nothing can be read from a lock or an open file
+            kind = type(value).__name__
+            super().save(kind)
+            warnings.warn(
+                f"This sweep depends on a {kind}, and cannot tell when that changes. If it does, "
+                "delete the sweep's folder.",
+                stacklevel=1,
+            )
+
+
+def _function(function: FunctionType, own: bool) -> list[Any]:
+    names = _names(function.__code__) & function.__globals__.keys() if own else set()
+    captured = [cell.cell_contents for cell in function.__closure__ or () if cell != CellType()]
+    used = {name: function.__globals__[name] for name in names}
+    defaults = function.__defaults__, function.__kwdefaults__
+    return [function.__qualname__, function.__code__, defaults, captured, used]
+
+
+def _class(kind: type) -> list[Any]:
+    parts = {
+        name: getattr(part, "fget", getattr(part, "__func__", part))  # past any decorator
+        for name, part in vars(kind).items()
+        if inspect.isfunction(part) or not (name.startswith(("__", "_abc")) or _is_field(part))
+    }
+    return [kind.__qualname__, kind.__bases__, parts]
+
+
+def _is_field(part: Any) -> bool:
+    return inspect.isdatadescriptor(part) and not isinstance(part, property)
+
+
+def _names(code: CodeType) -> set[str]:
+    inner = [_names(each) for each in code.co_consts if isinstance(each, CodeType)]
+    return set(code.co_names).union(*inner)
+
+
+def first_release_fingerprint(experiment: Any, settings: dict[str, Any]) -> str | None:
+    """The name that the first release gave a run, or None where two runs could have shared it."""
+
+    def identify(value: Any) -> Any:
+        if isinstance(value, partial):
+            return [value.func, value.args, value.keywords]
+        if not hasattr(value, "__code__"):
+            return joblib.hash(value)
+        # That release knew a function by its source alone.
+        lambda_setting = value is not experiment and value.__name__ == "<lambda>"
+        if value.__closure__ or lambda_setting or inspect.ismethod(value):
+            raise LookupError
+        return get_func_code(value)[0]
+
+    try:
+        text = json.dumps([experiment, settings], default=identify, sort_keys=True)
+    except Exception:
+        return None
+    return hashlib.sha256(text.encode()).hexdigest()[:24]

@@ -1,0 +1,172 @@
+"""A pool of environments that move in step, so that one pass of the network serves them all.
+
+Each environment is a "lane". A pool hands back only real steps: never one across a reset.
+"""
+
+import copy
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import gymnasium as gym
+import numpy as np
+
+from rlkit.core.environments import EnvSource, make_env, reset_env, step_env
+from rlkit.core.spaces import as_rows, stack
+
+Actor = Callable[[np.ndarray, np.random.Generator], np.ndarray]
+Curriculum = Callable[[Any, float], object]
+
+
+class Step(NamedTuple):
+    """One step in one lane, or several with an array in each field. `first` starts an episode."""
+
+    lane: Any
+    first: Any
+    obs: Any
+    action: Any
+    reward: Any
+    next_obs: Any
+    terminated: Any
+    truncated: Any
+
+    def split(self) -> list["Step"]:
+        """Several steps, one by one. Plain Python numbers are the quickest to take singly."""
+        return list(map(Step, *[field.tolist() if field.ndim == 1 else field for field in self]))
+
+
+class Lane:
+    """One environment, and a diary of its episode: the seed, and each action and phase.
+
+    Playing the diary again restores the environment, so a checkpoint need not look inside it.
+    With `rows`, observations come as a learner keeps them, and otherwise as they are given.
+    """
+
+    def __init__(
+        self,
+        number: int,
+        env: gym.Env,
+        rng: np.random.Generator,
+        curriculum: Curriculum | None = None,
+        rows: bool = False,
+    ) -> None:
+        self.number, self.env, self.rng, self.curriculum = number, env, rng, curriculum
+        self.rows, self.space = rows, env.observation_space
+        self.obs: Any = None  # None between episodes
+        self.start, self.moves = (0, 0.0), list[tuple[Any, float]]()
+
+    def reset(self, seed: int, phase: float = 1.0) -> None:
+        """Begin an episode."""
+        self._teach(phase)
+        self.obs = self._read(reset_env(self.env, seed))
+        self.start, self.moves = (seed, phase), []
+
+    def observe(self, phase: float = 1.0) -> Any:
+        """The current observation, after starting an episode if none is under way."""
+        if self.obs is None:
+            self.reset(int(self.rng.integers(2**31)), phase)
+        return self.obs
+
+    def step(self, action: Any, phase: float = 1.0) -> Step:
+        """Take one action. If the environment fails, its episode is abandoned."""
+        obs, self.obs = self.obs, None
+        self._teach(phase)
+        own = action.copy() if getattr(action, "ndim", 0) else int(action)  # it may be changed
+        next_obs, reward, terminated, truncated = step_env(self.env, own)
+        next_obs = self._read(next_obs)
+        if not math.isfinite(reward):
+            raise ValueError(f"The environment's reward is {reward}. Look at its step().")
+        self.moves.append((action, phase))
+        self.obs = None if terminated or truncated else next_obs
+        first = len(self.moves) == 1
+        return Step(self.number, first, obs, action, reward, next_obs, terminated, truncated)
+
+    def state(self) -> dict[str, Any]:
+        moves = np.array([[*np.ravel(action), phase] for action, phase in self.moves], float)
+        diary = {"start": self.start, "moves": moves, "obs": self.obs}
+        return diary | {"rng": self.rng.bit_generator.state}
+
+    def restore(self, state: dict[str, Any]) -> bool:
+        """Play the diary again. If it leads somewhere else, drop the episode and say False."""
+        self.rng.bit_generator.state = state["rng"]
+        if state["obs"] is None:
+            return True
+        self.reset(*state["start"])
+        actions: Any = self.env.action_space
+        for *action, phase in state["moves"].tolist():
+            if self.obs is not None:
+                self.step(np.array(action, actions.dtype).reshape(actions.shape), phase)
+        if not np.array_equal(self.obs, state["obs"]):
+            self.obs = None
+        return self.obs is not None
+
+    def _teach(self, phase: float) -> None:
+        if self.curriculum:
+            self.curriculum(self.env.unwrapped, phase)
+
+    def _read(self, obs: Any) -> Any:
+        """Always a copy: some environments reuse their array."""
+        if self.rows:
+            return as_rows("The environment's observation", [obs], self.space)[0]
+        return copy.deepcopy(obs) if isinstance(obs, dict | tuple) else np.array(obs)
+
+
+class Pool:
+    """`n` copies of any environment, stepped one after another."""
+
+    def __init__(
+        self,
+        env: EnvSource,
+        n: int,
+        curriculum: Curriculum | None,
+        rng: np.random.Generator,
+        rows: bool = False,
+    ) -> None:
+        self.rng, self.lanes = rng, list[Lane]()
+        for number, own in enumerate(rng.spawn(n)):
+            made = make_env(env)
+            if self.lanes and made.unwrapped is self.lanes[0].env.unwrapped:
+                break  # a function that hands back the same environment can fill only one lane
+            self.lanes.append(Lane(number, made, own, curriculum, rows))
+        self.observation_space, self.action_space = made.observation_space, made.action_space
+        self.played: list[Step] = []  # kept here, so that one lane's error loses no other's step
+
+    def __len__(self) -> int:
+        return len(self.lanes)
+
+    def reset(self, phase: float = 1.0) -> None:
+        """Begin a new episode in every lane. Without this, each begins one when it needs to."""
+        for lane in self.lanes:
+            lane.reset(int(self.rng.integers(2**31)), phase)
+
+    def step(self, act: Actor, phase: float = 1.0, only: np.ndarray | None = None) -> Step:
+        """One step in every lane, or in `only` those with these numbers."""
+        lanes = self.lanes if only is None else [self.lanes[number] for number in only]
+        actions = act(stack([lane.observe(phase) for lane in lanes]), self.rng)
+        for lane, action in zip(lanes, actions, strict=True):
+            self.played.append(lane.step(action, phase))
+        return self._hand_over()
+
+    def stop(self) -> Step:
+        """Come to rest, and hand over any steps that were played but not yet handed over."""
+        return self._hand_over()
+
+    def close(self) -> None:
+        for lane in self.lanes:
+            lane.env.close()
+
+    def state(self) -> Any:
+        return [lane.state() for lane in self.lanes]
+
+    def restore(self, state: Any) -> bool:
+        """Go back to `state()`, and say whether every episode could be taken up again."""
+        if not isinstance(state, list):  # from a pool of another kind
+            return False
+        return all([lane.restore(saved) for lane, saved in zip(self.lanes, state, strict=True)])
+
+    def _hand_over(self) -> Step:
+        played, self.played = self.played, []
+        return Step(*map(stack, zip(*played, strict=True))) if played else NO_STEPS
+
+
+NO_STEPS = Step(*[np.zeros(0, int)] * len(Step._fields))

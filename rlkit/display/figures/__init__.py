@@ -1,0 +1,1 @@
+"""Figures that each serve one or two lessons."""

@@ -1,0 +1,93 @@
+"""Clips and stills of any environment that can render "rgb_array"."""
+
+from io import BytesIO
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from PIL import Image
+
+from rlkit.core.environments import USE_THE_EXTRA, EnvSource, make_env
+from rlkit.core.policies import Policy
+from rlkit.core.pool import Lane
+from rlkit.core.spaces import as_actions, stack
+from rlkit.core.validate import whole_number
+from rlkit.display.pictures import Picture
+
+SIDE = 340  # pixels, at most, along a frame's longer side
+MAX_STEPS = 2000
+PAUSE = 800  # ms on the last frame, so that the eye can tell where the loop restarts
+
+
+def clip(
+    env: EnvSource, policy: Policy, seed: int = 0, *, max_steps: int = 500, speed: float = 1.0
+) -> Picture:
+    """One episode of `policy`, or its first `max_steps` steps, playing in a loop."""
+    if whole_number("max_steps", max_steps) > MAX_STEPS:
+        raise ValueError(f"A clip is limited to {MAX_STEPS:,} steps, not {max_steps:,}.")
+    if not 0 < speed < np.inf:
+        raise ValueError(f"speed must be more than 0, not {speed!r}.")
+    with rendering(env) as made:
+        lane = Lane(0, made, np.random.default_rng(whole_number("seed", seed, least=0)))
+        lane.observe()
+        frames, steps = [frame(made)], []
+        while lane.obs is not None and len(frames) <= max_steps:
+            answer = policy(stack([lane.obs]))
+            (action,) = as_actions("The policy's answer", answer, (1,), made.action_space)
+            steps.append(lane.step(action))
+            frames.append(frame(made))
+    # Browsers slow down any frame of 10 ms or less.
+    each = max(round(1000 / (made.metadata.get("render_fps") or 30) / speed), 11)
+    durations, film = [each] * len(steps) + [PAUSE], BytesIO()
+    options: dict[str, Any] = {"duration": durations, "quality": 50, "method": 0, "kmax": 0}
+    frames[0].save(film, "webp", save_all=True, append_images=frames[1:], **options)
+    end = "ends" if steps[-1].terminated else "is cut off"
+    paid = sum(step.reward for step in steps)
+    alt = f"An episode of {name_of(made)} that {end} after {len(steps)} steps. Return: {paid:.4g}."
+    return Picture(film.getvalue(), alt, "image/webp")
+
+
+def rendering(env: EnvSource) -> gym.Env:
+    """A fresh environment whose `render()` gives pixels."""
+    made = make_env(env)
+    if made.render_mode == "rgb_array":
+        return made
+    if "rgb_array" not in made.metadata.get("render_modes", ()):
+        raise ValueError(
+            f'{name_of(made)} cannot be drawn. List "rgb_array" in its metadata["render_modes"], '
+            "and write a render() that returns pixels, as uint8 [height, width, 3]."
+        )
+    if isinstance(env, str):
+        made.close()
+        return make_env(env, render_mode="rgb_array")
+    made.unwrapped.render_mode = "rgb_array"
+    return made
+
+
+def frame(env: gym.Env) -> Image.Image:
+    """What the environment looks like now, shrunk or enlarged by a whole factor to suit a page."""
+    try:
+        pixels = np.asarray(env.render())
+    except gym.error.DependencyNotInstalled as error:
+        raise gym.error.DependencyNotInstalled(f"{error}. {USE_THE_EXTRA}") from error
+    if pixels.dtype != np.uint8 or pixels.shape[2:] not in ((), (3,), (4,)) or pixels.ndim < 2:
+        raise ValueError(
+            "render() must return pixels, as uint8 [height, width, 3], but it gave "
+            f"{pixels.dtype} of shape {pixels.shape}."
+        )
+    # pygame's pixels lie column by column, and are much quicker to read in that order.
+    by_column = pixels.strides[0] < pixels.strides[1]
+    image = Image.fromarray(pixels.swapaxes(0, 1) if by_column else pixels)
+    if max(image.size) > SIDE:
+        image = image.reduce(-(-max(image.size) // SIDE))
+    elif (factor := SIDE // max(image.size)) > 1:
+        image = image.resize(
+            (factor * image.width, factor * image.height), Image.Resampling.NEAREST
+        )
+    return (image.transpose(Image.Transpose.TRANSPOSE) if by_column else image).convert("RGB")
+
+
+def name_of(env: gym.Env) -> str:
+    """Its id, or else the name of its class."""
+    spec = env.unwrapped.spec
+    return spec.id if spec else type(env.unwrapped).__name__

@@ -1,0 +1,73 @@
+"""How a clone's network sees an observation: quantities to scale, and categories one-hot."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium.spaces import Discrete, Tuple
+
+from rlkit.core.spaces import as_rows, is_compound, row_shape
+from rlkit.core.validate import finite_array
+from rlkit.imitation.demos import Demos
+
+MAX_STATES = 10_000
+
+
+class Inputs:
+    """Call it on rows [B, D] like those of `demos.obs`, for the network's inputs [B, width].
+
+    Each column comes in units of its own spread, so that metres and millimetres learn alike. Where
+    the observation is a state's number, each of the `states` that were shown gets an input too.
+    """
+
+    def __init__(self, demos: Demos, states: np.ndarray | None = None) -> None:
+        self.space, self.names = demos.space, demos.names
+        self.states = _states(demos) if states is None else states
+        columns = self._columns(demos.obs)
+        mean, spread = columns.mean(axis=0, dtype=float), columns.std(axis=0, dtype=float)
+        self.mean, self.scale = mean, np.where(spread, spread, 1)
+        if isinstance(self.space, Discrete):
+            self.scale[:] = np.inf  # the number itself is no quantity, so it counts for nothing
+        elif is_compound(self.space):
+            one_hot = np.isin(columns, (0, 1)).all(axis=0)
+            self.mean[one_hot], self.scale[one_hot] = 0, 1
+        self.width = len(self.mean) + len(self.states)
+
+    def __call__(self, rows: np.ndarray) -> torch.Tensor:
+        scaled = (self._columns(rows) - self.mean) / self.scale
+        return torch.from_numpy(np.hstack([scaled, rows[:, :1] == self.states], dtype=np.float32))
+
+    def checked(self, obs: Any) -> np.ndarray:
+        """A batch of observations, as the environment gives them or as rows, as rows."""
+        if self.space is not None and is_compound(self.space):
+            obs = Demos(obs, np.zeros(len(obs)), space=self.space).obs
+        obs, width = finite_array("obs", obs), len(self.names)
+        if not obs.ndim or np.prod(obs.shape[1:]) != width:
+            raise ValueError(
+                f"obs has shape {obs.shape}, but this clone takes a batch [B, {width}], with the "
+                f"columns {', '.join(self.names):.200}. For one observation, pass [obs]."
+            )
+        return obs.reshape(-1, width)
+
+    def _columns(self, rows: np.ndarray) -> np.ndarray:
+        """Tuples of numbers, and the like, are kept as they were given, and flattened here."""
+        space = self.space
+        if space is None or not is_compound(space) or rows.shape[1:] == row_shape(space):
+            return rows
+        shape = (len(space), *(space[0].shape or ())) if isinstance(space, Tuple) else space.shape
+        distinct, which = np.unique(rows, axis=0, return_inverse=True)  # flattening is slow
+        return as_rows("obs", distinct.reshape(-1, *shape or ()), space)[which]
+
+
+def _states(demos: Demos) -> np.ndarray:
+    """The state numbers that were shown. With no space, one column of recurring whole numbers."""
+    none = np.zeros(0, np.float32)
+    if demos.obs.shape[1] > 1 or not isinstance(demos.space, Discrete | None):
+        return none
+    states = np.unique(demos.obs)
+    if demos.space is None:
+        recurring = len(states) <= min(len(demos) / 2, MAX_STATES)
+        return states if recurring and (states % 1 == 0).all() else none
+    if len(states) > MAX_STATES:
+        raise ValueError(f"A clone is limited to {MAX_STATES:,} states, not {len(states):,}.")
+    return states

@@ -1,0 +1,1 @@
+"""Improving a policy directly, with no Q-values."""

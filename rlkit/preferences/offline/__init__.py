@@ -1,0 +1,1 @@
+"""Learning from recordings alone: a model of the world, clips simulated in it, and pessimism."""

@@ -1,0 +1,56 @@
+"""The recorded episodes that offline preference learning starts from."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rlkit.core.environments import EnvSource, make_env
+from rlkit.core.experience import Episode, common_space
+from rlkit.core.validate import action_array, finite_array
+from rlkit.envs.cartpole import CARTPOLE, is_cartpole
+from rlkit.envs.tasks import Task
+
+
+def steps_of(
+    dataset: Sequence[Episode], task: Task | None = None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Every step's observation [N, D], action [N] and next observation [N, D], and no reward."""
+    if not isinstance(dataset, Sequence) or not all(isinstance(e, Episode) for e in dataset):
+        raise ValueError("The data set must be a list of episodes, as rlkit.collect returns.")
+    if not sum(len(e) for e in dataset):
+        raise ValueError("The data set has no steps in it.")
+    name, shape = "The data set's obs", (None, task.obs_size if task else None)
+    obs = finite_array(name, np.concatenate([e.obs[:-1] for e in dataset]), shape)
+    next_obs = finite_array(name, np.concatenate([e.obs[1:] for e in dataset]), shape)
+    action = np.concatenate([e.action for e in dataset])
+    n_actions = task.n_actions if task else None
+    if action.ndim > 1:
+        raise ValueError("Offline preference learning needs Discrete actions, and these are not.")
+    return obs, action_array("The data set's action", action, (len(obs),), n_actions), next_obs
+
+
+def task_of(dataset: Sequence[Episode], env: EnvSource | None = None) -> Task:
+    """`CARTPOLE` for CartPole's episodes. For any others, as much as the data and `env` show."""
+    obs, action, _ = steps_of(dataset)
+    n_actions = max(int(action.max()) + 1, 2)
+    if is_cartpole(obs.shape[1:], n_actions, common_space(dataset)):
+        return CARTPOLE
+    if env is not None:
+        with make_env(env) as made:
+            n_actions = getattr(made.action_space, "n", n_actions)
+    spread = obs.std(axis=0)
+    scale = np.where(spread > 0, 2 * spread, 1)
+    return Task(n_actions=n_actions, scale=scale, centre=obs.mean(axis=0), env=env)
+
+
+def start_states(dataset: Sequence[Episode], n: int, rng: np.random.Generator) -> np.ndarray:
+    """`n` states to simulate from: on average half begin an episode, and half are from anywhere."""
+    lengths = np.array([len(e) for e in dataset])
+    first = rng.random(n) < 0.5
+    episodes = np.where(
+        first,
+        rng.integers(len(dataset), size=n),
+        rng.choice(len(dataset), n, p=lengths / lengths.sum()),
+    )
+    steps = np.where(first, 0, rng.random(n) * lengths[episodes]).astype(int)
+    return np.array([dataset[e].obs[t] for e, t in zip(episodes, steps, strict=True)], np.float32)

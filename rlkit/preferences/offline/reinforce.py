@@ -1,0 +1,160 @@
+"""REINFORCE (Williams, 1992) inside the learned model. The real environment plays no part."""
+
+import warnings
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from rlkit.core.experience import Episode
+from rlkit.core.policies import Policy
+from rlkit.core.validate import finite_array, whole_number
+from rlkit.envs.tasks import Task, never
+from rlkit.policy.equations import group_advantages, reinforce_loss, rewards_to_go
+from rlkit.preferences.offline import shortcuts
+from rlkit.preferences.offline.dataset import start_states, steps_of, task_of
+from rlkit.preferences.offline.dynamics import MEMBERS, Dynamics, Rollout, checked_rollout, rollout
+from rlkit.preferences.offline.linear_policy import LinearPolicy
+from rlkit.preferences.rewards import Reward
+
+Loss = Callable[[Tensor, Tensor], Tensor]
+ITERATIONS, STARTS, REPEATS, STEPS, GAMMA = 20, 8, 4, 250, 0.995
+FIRST_RATE, LAST_RATE = 1.5, 0.2
+
+
+def policy_gradient_step(
+    policy: nn.Module,
+    obs: Tensor,
+    action: Tensor,
+    advantage: Tensor,
+    reinforce_loss: Loss,
+    rate: float,
+) -> None:
+    """Improve `policy` on N rollouts of T steps: obs [N, T, D], action and advantage [N, T]."""
+    log_prob = policy(obs).log_prob(action)
+    loss = _checked_loss(reinforce_loss(log_prob, advantage))
+    policy.zero_grad()
+    loss.backward()
+    # Only the direction counts, because a learned reward can come out at any scale.
+    torch.optim.SGD(policy.parameters(), lr=rate / _gradient_length(policy)).step()
+
+
+def improve(
+    policy: LinearPolicy,
+    obs: np.ndarray,
+    action: np.ndarray,
+    reward: Reward,
+    reinforce_loss: Loss = reinforce_loss,
+    rate: float = 0.3,
+) -> None:
+    """One step on a policy's own rollouts: obs [N, T + 1, D] and action [N, T].
+
+    Each REPEATS neighbouring rollouts share a start, and their mean is what counts as usual.
+    """
+    rewards = finite_array("The reward", reward(obs[:, 1:]), action.shape)
+    advantage = group_advantages(rewards_to_go(rewards, GAMMA), REPEATS)
+    advantage *= ~policy.task.ended(obs[:, :-1])  # after the end, actions do nothing
+    seen, done = torch.tensor(obs[:, :-1], dtype=torch.float32), torch.tensor(action)
+    policy_gradient_step(policy.network, seen, done, torch.tensor(advantage), reinforce_loss, rate)
+
+
+def sampler(policies: Sequence[LinearPolicy], rng: np.random.Generator) -> Policy:
+    """Draws actions by the policies' chances as they are now. Each gets its own block of rows."""
+    logits_of = shortcuts.policy_logits(policies)
+
+    def sample(obs: np.ndarray) -> np.ndarray:
+        logits = logits_of(obs.reshape(len(policies), -1, obs.shape[-1])).reshape(-1, len(obs))
+        odds = np.exp(logits - logits.max(axis=0))[::-1].cumsum(axis=0)  # of this action or later
+        return (rng.random(len(obs)) * odds[-1] < odds[:-1]).sum(axis=0)
+
+    return sample
+
+
+def train_policies(
+    dynamics: Dynamics,
+    rewards: Sequence[Reward],
+    dataset: Sequence[Episode],
+    task: Task,
+    rng: np.random.Generator,
+    rollout: Rollout = rollout,
+    reinforce_loss: Loss = reinforce_loss,
+    iterations: int = ITERATIONS,
+) -> list[LinearPolicy]:
+    """A fresh policy for each reward. They share one batch of rollouts only to save time."""
+    size = (task.n_actions - 1) * (task.obs_size + 1)
+    policies = [LinearPolicy(rng.normal(0, 0.1, size), task) for _ in rewards]
+    all_starts = np.split(start_states(dataset, iterations * STARTS, rng), iterations)
+    for i, rate in enumerate(np.linspace(FIRST_RATE, LAST_RATE, iterations).tolist()):
+        starts = np.tile(all_starts[i].repeat(REPEATS, axis=0), (len(rewards), 1))
+        model = dynamics.member(i % MEMBERS)  # in turn, so that no one member's errors pay off
+        played = checked_rollout(rollout, task, model, sampler(policies, rng), starts, STEPS)
+        obs, action = (np.split(part, len(rewards)) for part in played)
+        for k, policy in enumerate(policies):
+            improve(policy, obs[k], action[k], rewards[k], reinforce_loss, rate)
+    return policies
+
+
+def train_policy(
+    dynamics: Dynamics,
+    reward: Reward,
+    dataset: Sequence[Episode],
+    seed: int = 0,
+    *,
+    task: Task | None = None,
+    iterations: int = ITERATIONS,
+    rollout: Rollout = rollout,
+    reinforce_loss: Loss = reinforce_loss,
+) -> LinearPolicy:
+    """Train on any `reward` from obs [..., D] to [...]. The data set gives the start states."""
+    rng = np.random.default_rng(whole_number("seed", seed, least=0))
+    task = checked_task(task or task_of(dataset), dataset, dynamics, guessed=task is None)
+    options = rollout, reinforce_loss, whole_number("iterations", iterations)
+    return train_policies(dynamics, [reward], dataset, task, rng, *options)[0]
+
+
+def reinforce_step(
+    weights: np.ndarray,
+    obs: np.ndarray,
+    action: np.ndarray,
+    reward: Reward,
+    loss: Loss,
+    rate: float = 0.3,
+) -> np.ndarray:
+    """`improve`, from a CartPole policy's five weights to better ones."""
+    policy = LinearPolicy(weights)
+    improve(policy, obs, action, reward, loss, rate)
+    return policy.weights
+
+
+def checked_task(
+    task: Task, dataset: Sequence[Episode], dynamics: Dynamics, guessed: bool = False
+) -> Task:
+    """`task`, if the data set and the model are both of it."""
+    steps_of(dataset, task)
+    if (len(dynamics.scale), dynamics.n_actions) != (task.obs_size, task.n_actions):
+        raise ValueError(
+            f"The model has {len(dynamics.scale)} inputs and {dynamics.n_actions} actions, "
+            f"but the task has {task.obs_size} and {task.n_actions}. Give both the same task=."
+        )
+    if guessed and task.ended is never and any(episode.terminated for episode in dataset):
+        warnings.warn(
+            "Some of these episodes terminate, but nothing says where, so simulated ones will run "
+            "on. Pass task=dataclasses.replace(rlkit.task_of(dataset), ended=your_function).",
+            stacklevel=3,
+        )
+    return task
+
+
+def _checked_loss(loss: Tensor) -> Tensor:
+    if not isinstance(loss, Tensor) or loss.shape != () or not loss.requires_grad:
+        raise ValueError(
+            "reinforce_loss must return a single number, as a torch tensor computed from "
+            "log_prob. End with .mean(), and use neither .item(), .detach() nor NumPy."
+        )
+    return loss
+
+
+def _gradient_length(policy: nn.Module) -> float:
+    length = nn.utils.get_total_norm([w.grad for w in policy.parameters() if w.grad is not None])
+    return finite_array("The gradient of reinforce_loss", length.item()).item() + 1e-6
