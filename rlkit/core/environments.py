@@ -100,11 +100,13 @@ def _copy_attributes(ours: Any, theirs: Any) -> None:
     """EzPickle copies by calling the constructor again, which forgets every change made since."""
     copied, left = {id(ours): theirs}, []
     for name, value in vars(ours).items():
-        attempt = dict(copied)
+        known = set(copied)
         try:
-            vars(theirs)[name], copied = copy.deepcopy(value, attempt), attempt
+            vars(theirs)[name] = copy.deepcopy(value, copied)
         except Exception:
             left.append(name)
+            for half_made in copied.keys() - known:
+                del copied[half_made]
     if left:
         warnings.warn(
             f"Copies of {type(ours).__name__} get {', '.join(left)} from its constructor, so any "

@@ -36,8 +36,9 @@ def action_array(
     name: str, value: Any, shape: tuple[int | None, ...], n_actions: int | None = None
 ) -> np.ndarray:
     """`value` as integer actions, counted from 0 and below `n_actions` where that is known."""
-    array = finite_array(name, value, shape, np.float64)
-    wrong = (array < 0) | (array >= (n_actions or 2**31)) | (array != np.floor(array))
+    whole = isinstance(value, np.ndarray) and value.dtype == np.int64 and value.shape == shape
+    array = value if whole else finite_array(name, value, shape, np.float64)
+    wrong = (array < 0) | (array >= (n_actions or 2**31)) | (not whole and array % 1 != 0)
     if wrong.any():
         allowed = f"from 0 to {n_actions - 1}" if n_actions else "counted from 0"
         raise ValueError(

@@ -16,6 +16,7 @@ from rlkit.display.pictures import Picture
 
 SIDE = 340  # pixels, at most, along a frame's longer side
 MAX_STEPS = 2000
+BYTES = 1450  # a frame, on average, so that 200 steps stay under 300 kB
 PAUSE = 800  # ms on the last frame, so that the eye can tell where the loop restarts
 
 
@@ -38,13 +39,11 @@ def clip(
             frames.append(frame(made))
     # Browsers slow down any frame of 10 ms or less.
     each = max(round(1000 / (made.metadata.get("render_fps") or 30) / speed), 11)
-    durations, film = [each] * len(steps) + [PAUSE], BytesIO()
-    options: dict[str, Any] = {"duration": durations, "quality": 50, "method": 0, "kmax": 0}
-    frames[0].save(film, "webp", save_all=True, append_images=frames[1:], **options)
+    film = _webp(frames, [each] * len(steps) + [PAUSE])
     end = "ends" if steps[-1].terminated else "is cut off"
     paid = sum(step.reward for step in steps)
     alt = f"An episode of {name_of(made)} that {end} after {len(steps)} steps. Return: {paid:.4g}."
-    return Picture(film.getvalue(), alt, "image/webp")
+    return Picture(film, alt, "image/webp")
 
 
 def rendering(env: EnvSource) -> gym.Env:
@@ -85,6 +84,20 @@ def frame(env: gym.Env) -> Image.Image:
             (factor * image.width, factor * image.height), Image.Resampling.NEAREST
         )
     return (image.transpose(Image.Transpose.TRANSPOSE) if by_column else image).convert("RGB")
+
+
+def _webp(frames: list[Image.Image], durations: list[int]) -> bytes:
+    """An animated WebP. A busy scene is shrunk until it fits the budget."""
+    # A whole frame now and then wipes the faint trail that lossy differences leave.
+    options: dict[str, Any] = {"quality": 50, "method": 0, "kmin": 39, "kmax": 40}
+    film, budget = BytesIO(), BYTES * max(len(frames), 200)
+    frames[0].save(
+        film, "webp", save_all=True, append_images=frames[1:], duration=durations, **options
+    )
+    if len(data := film.getvalue()) <= budget:
+        return data
+    size = tuple(max(int(0.9 * side * (budget / len(data)) ** 0.5), 1) for side in frames[0].size)
+    return _webp([each.resize(size, Image.Resampling.BOX) for each in frames], durations)
 
 
 def name_of(env: gym.Env) -> str:

@@ -304,7 +304,7 @@ class DQN:
         checkpoints.warm_start(self, path)
 
 
-@torch.no_grad()
 def predict(network: nn.Module, obs: np.ndarray) -> np.ndarray:
     """A network's Q-values [B, A], NumPy in and out."""
-    return guards.q_values(network(torch.tensor(obs, dtype=torch.float32)).numpy())
+    with torch.no_grad():
+        return guards.q_values(network(torch.from_numpy(obs.astype(np.float32))).numpy())

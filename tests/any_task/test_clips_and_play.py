@@ -57,6 +57,17 @@ def test_a_clip_shows_what_the_environment_draws_and_says_how_it_ended():
     assert pole.shape == (200, 300, 3) and pole[153, 142].max() < 40 < pole[20, 150].min()
 
 
+def test_a_busy_scene_is_shrunk_to_fit():
+    class Snow(Casino):
+        render_mode = "rgb_array"
+
+        def render(self):
+            return self.np_random.integers(256, size=(100, 100, 3), dtype=np.uint8)
+
+    picture = show.clip(Snow, lambda obs: obs + 1, max_steps=200)
+    assert len(picture.data) < 300_000 and len(frames(picture)) == 201
+
+
 def test_what_cannot_be_filmed_is_explained():
     with pytest.raises(ValueError, match="Casino cannot be drawn"):
         show.clip(Casino, rlkit.random_policy(8))
