@@ -14,6 +14,7 @@ dependencies:
   - nbconvert-core>=7.16
   - numpy>=2.2
   - pandas>=2.2
+  - pillow>=11
   - pytorch-cpu>=2.6
   - tqdm>=4.66
   - pip

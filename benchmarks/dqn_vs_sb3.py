@@ -3,7 +3,7 @@
     python benchmarks/dqn_vs_sb3.py                    # all three rows; the Zoo's takes minutes
     python benchmarks/dqn_vs_sb3.py --rows rlkit same  # without it
 
-Every row stops by the same test, the validation of rlkit's CartPole preset, run every 800 steps.
+Every row stops by the same test, the validation of rlkit's CartPole preset, run every 1,600 steps.
 The policy then plays 100 fresh episodes, untimed, and has solved the task if it averages 475.
 Each row first does a short untimed run, so that imports and first calls are charged to neither.
 """

@@ -566,6 +566,8 @@ progress("03")
 #   agent that has solved the task stay that way?
 # - `rlkit.DQN("CartPole-v1").train()` uses the package's tuned settings, which put several real
 #   rewards in each target. Compare its `steps` with your agent's.
+# - Read the rest of the algorithm, with `show.source(rlkit.DQN.explore, rlkit.DQN.update)`, and
+#   find the place where each of your functions is called.
 #
 # ## Further reading
 #

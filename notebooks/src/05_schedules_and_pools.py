@@ -482,6 +482,7 @@ show.curves(
 # All these agents play in a **pool** of environments. One pass of the network chooses an action
 # for each, at little more than the cost of one, and the buffer fills with more varied experience.
 # This is the part of `step` that lesson 03 called `play`, and the simplest pool's answer to it.
+# The pool calls each environment a **lane**, and gets all their actions from one call of `act`.
 
 # %%
 show.source(rlkit.DQN.play, Pool.step)
@@ -585,7 +586,7 @@ show.dots(
 )
 
 # %%
-presets = pd.DataFrame({name: vars(config) for name, config in rlkit.PRESETS.items()})
+presets = pd.DataFrame({name: vars(rlkit.PRESETS[name]) for name in ("CartPole-v1", "Acrobot-v1")})
 presets.loc[["gamma", "n_step", "hidden", "learning_rate", "target_every", "explore_steps"]]
 
 # %% [markdown]
@@ -652,6 +653,9 @@ progress("05")
 #   seeds. Does a task that is already easy gain anything?
 # - Train your own Acrobot, with `rlkit.DQN("Acrobot-v1").train(checkpoint="my_work/acrobot.pt")`.
 #   Press the stop button part of the way through, then load the file and finish the run.
+# - There are presets for `"Taxi-v4"`, `"MountainCar-v0"` and `"LunarLander-v3"` too. Train one, which
+#   takes up to three minutes, and watch it with `show.clip("Taxi-v4", agent.policy)`. The lander and
+#   the clips need the course's `games` extra, which `docs/install.md` explains.
 # - Set `pupil.paused = True`, which stops both exploring and learning. Play 2,000 more steps with
 #   `pupil.train(pupil.steps + 2000)`, and see how many falls `pupil.episodes` gains when it has no
 #   help.

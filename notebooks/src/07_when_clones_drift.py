@@ -420,8 +420,9 @@ else:
 #
 # Any table of situations and decisions can be cloned. Save it as CSV, with a header and a column
 # `action` of whole numbers from 0. Add a column `episode` if you can, so that the split is fair.
-# Columns called `step`, `reward`, `terminated` and `truncated` are allowed, and not learned from. Every
-# other column is taken for an observation, in any units. Here is the format.
+# A column `step` is not learned from, and nor is what a teacher knows only after acting, such as
+# `reward`, `done` or `next_obs`. Every other column is taken for an observation, in any units. Here
+# is the format.
 
 # %%
 example = Path("my_work/07_example.csv")
@@ -485,6 +486,9 @@ progress("07")
 # - In a new cell, give `show.Play` the world `rlkit.GridWorld(p_move=1.0, start=(0, 0))` and a new
 #   file. Play, and pass the episodes to `clone_player`, which scores the clone on the slippery
 #   floor. How many cells are grey, and where do their arrows lead?
+# - With the `games` extra of `docs/install.md`, you can drive any task that draws itself. Try
+#   `show.Play("MountainCar-v0", "my_work/car.npz", actions={"left": 0, "right": 2}, repeat=10)`,
+#   and clone its `episodes`.
 #
 # ## Further reading
 #

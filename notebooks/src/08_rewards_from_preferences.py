@@ -530,6 +530,31 @@ show.curves(
 # nothing. The pair to ask about is one that splits them. Lesson 09 chooses its questions that way,
 # and lesson 10 measures what the choosing is worth.
 #
+# Those lessons use the package's own ensemble, `FeatureReward`. It is this section's idea with a
+# quicker optimiser, and it trains on whatever loss it is given. A **feature** is a number that the
+# reward may depend on, and here there is one for each cell: 1 where the agent is, and 0 elsewhere.
+#
+# **Predict.** We give it your loss, and then your loss with the two clips swapped. What scores?
+
+# %%
+labels = [
+    rlkit.Label(*x, simulated=True) for x in zip(clips_a, clips_b, answers[:800], strict=False)
+]
+cells = {"features": lambda obs: np.eye(100)[world.index(obs)], "obs_size": 2, "members": 4}
+tried = {
+    "your loss": bradley_terry_loss,
+    "swapped": lambda a, b, p_a: bradley_terry_loss(b, a, p_a),
+}
+fits = {name: rlkit.FeatureReward(SEED, loss=f, **cells).fit(labels) for name, f in tried.items()}
+taught = pd.Series({name: score(each(world.cells)) for name, each in fits.items()}, name="score")
+
+assert taught["your loss"] > 70 and taught["swapped"] < 0
+taught.round().to_frame()
+
+# %% [markdown]
+# Your loss gives a good policy. Swapped, it teaches the opposite wish, and the policy does worse
+# than random play.
+#
 # ## Recap
 #
 # - Bradley-Terry says that the chance of a choice is the sigmoid of a difference in returns.

@@ -24,7 +24,7 @@ import rlkit
 import rlkit.display as show
 from rlkit.course import check, data_file, progress
 from rlkit.envs.cartpole import THETA_LIMIT, cartpole_features, fallen, side_features
-from rlkit.preferences.offline.reinforce import reinforce_step
+from rlkit.preferences.offline.reinforce import policy_gradient_step
 
 SEED = 0
 torch.set_num_threads(1)
@@ -251,13 +251,14 @@ def reinforce_loss(log_prob, advantage):
 reinforce_loss = check(reinforce_loss)
 
 # %% [markdown]
-# This is the step that calls your loss. It keeps the bias in `w[4]`, and `SCALE` brings the state's
-# four numbers to a similar size. The step follows the gradient's direction, for a set length.
+# This is the step that calls your loss. `policy(obs)` gives the distribution $\pi(\cdot \mid s)$ for
+# every state at once, and its `log_prob(action)` picks out $\log \pi(a \mid s)$ for the actions that
+# were taken. The weights then move a set distance, `rate`, in the direction that lowers your loss.
 # `train_policy` starts from random weights and takes 20 such steps, each on fresh rollouts that begin
 # at states from the recordings.
 
 # %%
-show.source(reinforce_step)
+show.source(policy_gradient_step)
 
 # %% [markdown]
 # Try your two functions on rewards that we write ourselves, before trusting a learned one.

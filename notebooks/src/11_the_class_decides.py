@@ -16,6 +16,7 @@
 # lesson 09 (the chooser, the dynamics model, REINFORCE).
 
 # %%
+import copy
 import shutil
 import tempfile
 from pathlib import Path
@@ -33,8 +34,9 @@ from rlkit.preferences.classroom.agreement import vote_table
 from rlkit.preferences.classroom.voting import CLASS_QUESTION, ClassVote, load_pairs, simulate_votes
 from rlkit.preferences.offline.dataset import start_states
 from rlkit.preferences.offline.dynamics import rollout
+from rlkit.preferences.offline.linear_policy import LinearPolicy
 from rlkit.preferences.offline.queries import recorded_clips
-from rlkit.preferences.offline.reinforce import LinearPolicy, reinforce_loss, reinforce_step
+from rlkit.preferences.offline.reinforce import improve, sampler
 from rlkit.preferences.pooling import pool_logs
 
 SEED = 0
@@ -538,15 +540,12 @@ print(f"Agreement with the judge, on new pairs of the familiar kind: {on_familia
 # %%
 def tune(reward, seed, steps=12):
     """A good policy, and what it becomes after each REINFORCE step on `reward`."""
-    rng, stages = np.random.default_rng(seed), [LinearPolicy(np.float32([0.4, 1.5, 1.5, 3, 0]))]
-
-    def act(obs):  # push right with chance sigmoid(logit)
-        return (rng.logistic(size=len(obs)) < stages[-1].logits(obs)).astype(int)
-
-    for _ in range(steps):
-        obs, action = rollout(dynamics, act, start_states(dataset, 15, rng).repeat(4, axis=0), 150)
-        weights = reinforce_step(stages[-1].weights, obs, action, reward, reinforce_loss)
-        stages.append(LinearPolicy(weights))
+    rng, stages = np.random.default_rng(seed), [LinearPolicy([0.4, 1.5, 1.5, 3, 0])]
+    for i in range(steps):
+        policy, starts = copy.deepcopy(stages[-1]), start_states(dataset, 15, rng).repeat(4, axis=0)
+        obs, action = rollout(dynamics.member(i % 5), sampler([policy], rng), starts, 150)
+        improve(policy, obs, action, reward)
+        stages.append(policy)
     return stages
 
 

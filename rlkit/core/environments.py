@@ -18,7 +18,7 @@ OLD_INTERFACE = (
     "step(action) must return five values: (obs, reward, terminated, truncated, info)."
 )
 USE_A_FUNCTION = "Pass a function that makes a new one, such as env=lambda: MyEnv(size=3)."
-USE_THE_EXTRA = 'pygame and Box2D come with the games extra: pip install ".[games]"'
+USE_THE_EXTRA = "pygame and Box2D come with the course's games extra: see docs/install.md."
 
 
 def make_env(env: EnvSource, **options: Any) -> gym.Env:

@@ -135,5 +135,5 @@ def _minari() -> Any:
     try:
         import minari
     except ImportError as error:
-        raise ImportError('This needs Minari: pip install "minari[hdf5]" pillow') from error
+        raise ImportError('This needs Minari: pip install "minari[hdf5]"') from error
     return minari

@@ -19,7 +19,7 @@ PRESETS = {
         explore_steps=1_600,
         n_envs=16,
         max_steps=100_000,
-        validate_every=800,
+        validate_every=1_600,  # a test costs about as much as 800 steps of training
         validation_episodes=64,
         solved_return=497,  # well past the task's 475, so that a lucky test is not enough
     ),

@@ -1,3 +1,4 @@
+import nbformat
 import pytest
 
 import rlkit
@@ -37,4 +38,31 @@ def test_playing_in_lesson_07_survives_a_restart_and_is_cloned(lab):
     lab.run_cell("def clone_player")
     lab.run_cell("moves = sum(")
     expect(lab.page.get_by_alt_text("you, 20 moves")).to_have_count(1)
+    assert lab.errors() == []
+
+
+def test_any_task_can_be_watched_and_driven(lab, tmp_path):
+    from playwright.sync_api import expect
+
+    cells = [
+        "import rlkit, rlkit.display as show\nshow.clip('MountainCar-v0', rlkit.mountaincar_rule)",
+        "show.Play('MountainCar-v0', 'car.npz', actions={'<b>left': 0, 'right': 2}, repeat=10)",
+    ]
+    notebook = nbformat.read(NOTEBOOKS / "00_start_here.ipynb", 4)
+    notebook.cells = [nbformat.v4.new_code_cell(source) for source in cells]
+    nbformat.write(notebook, tmp_path / "car.ipynb")
+    lab.open(tmp_path / "car.ipynb")
+    lab.run_cell("show.clip(")
+    film = lab.page.get_by_alt_text("An episode of MountainCar-v0 that ends")
+    seen = set()
+    for _ in range(4):
+        seen.add(film.screenshot())
+        lab.page.wait_for_timeout(450)
+    assert len(seen) > 2
+
+    lab.run_cell("show.Play(")
+    for steps, name in ((10, "right"), (20, "<b>left")):
+        lab.page.get_by_role("button", name=name, exact=True).click()
+        expect(lab.page.get_by_alt_text(f"MountainCar-v0, after {steps} steps")).to_be_visible()
+    assert rlkit.load_episodes(lab.folder / "car.npz")[0].action.tolist() == [2] * 10 + [0] * 10
     assert lab.errors() == []
