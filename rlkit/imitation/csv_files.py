@@ -140,7 +140,7 @@ def _columns(table: pd.DataFrame) -> dict[str, pd.Series]:
             if cells.isna().all() or (not columns and _counts_rows(cells)):
                 continue  # a separator at the end of each line, or the index that pandas writes
             raise ValueError(f"column {place + 1} has values but no name. Name it, or delete it.")
-        if key in RESERVED[1:] and cells.isna().all():
+        if key in (*RESERVED[1:], *ENDS) and cells.isna().all():
             continue
         if repeats[key] > 1:
             raise ValueError(f"two columns are called {name!r}. Rename one, or delete it.")
@@ -229,7 +229,7 @@ def _numbers(cells: pd.Series, key: str, decimal: str) -> np.ndarray:
         return values
     line, cell = cells.index[fine.argmin()], cells.iloc[fine.argmin()]
     found = "is empty" if pd.isna(cell) else f"holds {str(cell)[:40]!r}"
-    advice = "Correct it, or delete the row or column."
+    advice = "Correct it, delete the row, or pick columns with observations=[...]."
     if key == "action" and np.isfinite(values).all() and (values % 1).any():
         advice += " If these are Box actions, call the column action_0."
     if decimal == "." and re.fullmatch(r"[-+]?\d*,\d+([eE][-+]?\d+)?", str(cell).strip()):

@@ -40,6 +40,7 @@ SAME = {
     "index": indexed("", 0, 1, 2),
     "shuffled index": indexed("", 7, 2, 5),
     "index read back": indexed("Unnamed: 0", 0, 1, 0),
+    "empty flags": CLEAN.replace("\n", ",\n").replace("action,", "action,done"),
     "float actions": CLEAN.replace(",1\n", ",1.0\n"),
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()),
