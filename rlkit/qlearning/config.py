@@ -32,6 +32,7 @@ class DQNConfig:
     # Updates
     optimizer: str = "adam"  # or rmsprop
     learning_rate: float = 1e-3
+    huber_delta: float = 1.0  # the size of error at which the loss turns from square to straight
     batch_size: int = 128
     buffer_size: int = 100_000
     warmup: int = 500  # steps of random play before the first update
@@ -74,7 +75,7 @@ CHOICES = {
     "decay": ("linear", "exponential"),
 }
 SHARES = {"gamma", "epsilon_start", "epsilon_end", "defer_start", "defer_end"}
-POSITIVE = {"learning_rate", "output_scale", "buffer_size", "validation_limit"}
+POSITIVE = {"learning_rate", "huber_delta", "output_scale", "buffer_size", "validation_limit"}
 LARGEST = {"n_step": 1000, "n_envs": 1024, "batch_size": 2**20, "validation_episodes": 100_000}
 
 

@@ -190,9 +190,11 @@ class DQN:
             with torch.no_grad():  # the target is something to move toward, not to move
                 next_value = self.next_value(next_obs, learner)
                 target = self.td_target(reward, terminated.float(), next_value, gamma)
+                guards.tensor("td_target", target, reward.shape)
             q = parts.twin(self.network, learner)(obs)
             prediction = q.gather(1, action[:, None]).squeeze(1)
-            loss = self.huber_loss(prediction, guards.tensor("td_target", target, reward.shape))
+            huber_loss = equations.widened(self.huber_loss, self.config.huber_delta)
+            loss = huber_loss(prediction, target)
             value = guards.loss(loss)
         self.optimizer.zero_grad()
         loss.backward()

@@ -10,7 +10,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rlkit import DQN, PRESETS, DQNConfig, ReplayBuffer, value_iteration
+from rlkit import DQN, PRESETS, Batch, DQNConfig, ReplayBuffer, value_iteration
 from rlkit.core.networks import SCALE_FLOOR, ScaledMLP
 from rlkit.core.pool import Step
 from rlkit.envs.casino import Casino
@@ -38,6 +38,14 @@ def test_double_q_value_takes_the_choosers_action_and_the_valuers_value():
 
 def test_huber_loss_is_quadratic_then_linear():
     assert huber_loss(T([0.5, 3.0]), T([0.0, 0.0])).item() == (0.125 + 2.5) / 2
+
+
+def test_the_huber_loss_can_be_widened(counter, small):
+    agent = DQN(counter, small(huber_delta=10, hidden=()))
+    for weight in agent.network.parameters():
+        weight.data.zero_()
+    batch = Batch([[0], [0]], [0, 1], [4, 30], [[0], [0]], [True, True])
+    assert agent.update(batch) == pytest.approx((4**2 / 2 + 10 * (30 - 5)) / 2)
 
 
 def test_epsilon_greedy_explores_row_by_row_among_all_actions():
@@ -86,7 +94,7 @@ def test_a_setting_out_of_range_is_refused_by_name(name, value):
 
 
 def test_a_known_id_gets_its_preset_and_another_gets_the_defaults():
-    assert DQN("Acrobot-v1").config is PRESETS["Acrobot-v1"]
+    assert all(DQN(env).train(20).config is config for env, config in PRESETS.items())
     assert DQN("FrozenLake-v1").config == DQNConfig(solved_return=0.7)
     assert DQN(Casino).config == DQNConfig()
 
