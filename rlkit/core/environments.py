@@ -3,6 +3,7 @@
 import copy
 import warnings
 from collections.abc import Callable
+from types import CellType, FunctionType
 from typing import Any
 
 import gymnasium as gym
@@ -93,7 +94,19 @@ def _copy(env: Any) -> Any:
     for ours, theirs in zip(_layers(env), _layers(made), strict=True):
         if isinstance(ours, gym.utils.EzPickle):
             _copy_attributes(ours, theirs)
+        for name, value in vars(ours).items():  # functions are shared, and not copied
+            if any(_holds(value, layer) for layer in _layers(env)):
+                warnings.warn(
+                    f"In each copy of this environment, the function {name} still refers to the "
+                    f"original. {USE_A_FUNCTION}",
+                    stacklevel=1,
+                )
     return made
+
+
+def _holds(function: Any, value: Any) -> bool:
+    cells = function.__closure__ or () if isinstance(function, FunctionType) else ()
+    return any(cell != CellType() and cell.cell_contents is value for cell in cells)
 
 
 def _copy_attributes(ours: Any, theirs: Any) -> None:

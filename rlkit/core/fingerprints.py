@@ -1,5 +1,6 @@
 """Names for a sweep's runs, which differ whenever the runs could."""
 
+import dis
 import hashlib
 import inspect
 import json
@@ -10,8 +11,11 @@ from typing import Any
 
 import joblib
 import torch
+from gymnasium.utils import EzPickle
 from joblib.func_inspect import get_func_code
 from joblib.hashing import NumpyHasher
+
+GLOBAL_LOADS = ("LOAD_GLOBAL", "LOAD_NAME")
 
 
 def fingerprint(value: Any, experiment: Any) -> str:
@@ -40,11 +44,13 @@ class _Hasher(NumpyHasher):
                 self.met[id(value)] = len(self.met)
                 value = _function(value, own) if isinstance(value, FunctionType) else _class(value)
         elif isinstance(value, CodeType):
-            value = [value.co_code, value.co_consts, value.co_names]
+            value = [value.co_code, value.co_consts, value.co_names, value.co_varnames]
         elif isinstance(value, ModuleType):
             value = value.__name__
         elif isinstance(value, torch.Tensor):  # its pickle holds an address
             value = value.detach().numpy()
+        elif isinstance(value, EzPickle):  # its pickle holds only the constructor's arguments
+            value = [type(value), vars(value)]
         elif own and hasattr(value, "__wrapped__"):  # a function behind functools.cache, say
             value = [value.__wrapped__]
         try:
@@ -64,7 +70,7 @@ def _function(function: FunctionType, own: bool) -> list[Any]:
     captured = [cell.cell_contents for cell in function.__closure__ or () if cell != CellType()]
     used = {name: function.__globals__[name] for name in names}
     defaults = function.__defaults__, function.__kwdefaults__
-    return [function.__qualname__, function.__code__, defaults, captured, used]
+    return [function.__qualname__, function.__code__, defaults, captured, used, vars(function)]
 
 
 def _class(kind: type) -> list[Any]:
@@ -82,7 +88,8 @@ def _is_field(part: Any) -> bool:
 
 def _names(code: CodeType) -> set[str]:
     inner = [_names(each) for each in code.co_consts if isinstance(each, CodeType)]
-    return set(code.co_names).union(*inner)
+    loads = [each for each in dis.get_instructions(code) if each.opname in GLOBAL_LOADS]
+    return {each.argval for each in loads}.union(*inner)
 
 
 def first_release_fingerprint(experiment: Any, settings: dict[str, Any]) -> str | None:
@@ -94,8 +101,9 @@ def first_release_fingerprint(experiment: Any, settings: dict[str, Any]) -> str 
         if not hasattr(value, "__code__"):
             return joblib.hash(value)
         # That release knew a function by its source alone.
+        captured = value.__closure__ or value.__defaults__ or value.__kwdefaults__ or vars(value)
         lambda_setting = value is not experiment and value.__name__ == "<lambda>"
-        if value.__closure__ or lambda_setting or inspect.ismethod(value):
+        if captured or lambda_setting or inspect.ismethod(value):
             raise LookupError
         return get_func_code(value)[0]
 

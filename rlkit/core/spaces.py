@@ -54,10 +54,11 @@ def as_rows(name: str, obs: Any, space: gym.Space) -> np.ndarray:
 
 
 def as_given(rows: np.ndarray, space: gym.Space) -> np.ndarray:
-    """The batch that `as_rows` or `flatten` made these rows from."""
-    if is_compound(space):
+    """The batch that these rows were made from, whether by flattening or by reshaping."""
+    if is_compound(space) and rows.shape[1:] == row_shape(space):
         return stack([gym.spaces.unflatten(space, row) for row in rows])
-    return rows.astype(space.dtype)
+    like = _zeros(space)
+    return rows.astype(like.dtype).reshape(len(rows), *like.shape)
 
 
 def flatten(name: str, obs: Any, space: gym.Space) -> np.ndarray:
@@ -83,6 +84,13 @@ def stored_actions(name: str, value: Any, n: int, dtype: Any = np.float32) -> np
     if finite_array(name, value).ndim < 2:
         return action_array(name, value, (n,))
     return finite_array(name, value, (n, *np.shape(value)[1:]), dtype)
+
+
+def _zeros(space: gym.Space) -> np.ndarray:
+    """An array of the shape and type that one observation of numbers makes."""
+    if isinstance(space, Tuple):
+        return np.array([_zeros(part) for part in space.spaces])
+    return np.zeros(space.shape or (), space.dtype)
 
 
 def _typed(one: Any, space: gym.Space) -> Any:

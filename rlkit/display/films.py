@@ -96,7 +96,7 @@ def _webp(frames: list[Image.Image], durations: list[int]) -> bytes:
     )
     if len(data := film.getvalue()) <= budget:
         return data
-    size = tuple(max(int(0.9 * side * (budget / len(data)) ** 0.5), 1) for side in frames[0].size)
+    size = [max(int(0.9 * side * (budget / len(data)) ** 0.5), 1) for side in frames[0].size]
     return _webp([each.resize(size, Image.Resampling.BOX) for each in frames], durations)
 
 

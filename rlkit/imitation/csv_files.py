@@ -14,7 +14,7 @@ from rlkit.files import FileError, FilePath, as_path, atomic_write
 from rlkit.imitation.demos import Demos
 
 RESERVED = ("action", "episode", "step", "reward", "terminated", "truncated")
-ENDS = ("terminated", "truncated", "done", "dones", "terminal", "terminals", "timeout", "timeouts")
+ENDS = r"(is_)?(terminated|truncated|(done|terminal|timeout|termination|truncation)s?)"
 BOX_ACTION = r"action_(\d+)"
 MAX_BYTES = 500_000_000  # some eight million CartPole transitions
 MAX_CELLS = 50_000_000
@@ -35,6 +35,13 @@ def write_demos(path: FilePath, demos: Demos) -> None:
     else:
         actions = pd.DataFrame({"action": demos.action})
     table = pd.concat([table, actions], axis=1)
+    columns = {str(name).strip().lower(): cells for name, cells in table.items()}
+    if doubtful := [key for key in keys if _comes_afterwards(key, columns)]:
+        warnings.warn(
+            f"read_demos will take {', '.join(doubtful)} for a step's outcome. Rename that, or "
+            "read the file with observations=[...].",
+            stacklevel=2,
+        )
     if demos.episode is not None:
         table.insert(0, "episode", demos.episode)
     with atomic_write(path) as file:
@@ -140,7 +147,7 @@ def _columns(table: pd.DataFrame) -> dict[str, pd.Series]:
             if cells.isna().all() or (not columns and _counts_rows(cells)):
                 continue  # a separator at the end of each line, or the index that pandas writes
             raise ValueError(f"column {place + 1} has values but no name. Name it, or delete it.")
-        if key in (*RESERVED[1:], *ENDS) and cells.isna().all():
+        if (key in RESERVED[1:] or _is_end(key)) and cells.isna().all():
             continue
         if repeats[key] > 1:
             raise ValueError(f"two columns are called {name!r}. Rename one, or delete it.")
@@ -159,6 +166,8 @@ def _demos(
     if observations is None:
         left_out = [key for key in others if _comes_afterwards(key, columns)]
         seen = [key for key in others if key not in left_out]
+        if all(re.fullmatch(r"obs_\d+", key) for key in seen):  # they name their own places
+            seen.sort(key=lambda key: int(key.removeprefix("obs_")))
     else:
         left_out, seen = [], [name.strip().lower() for name in observations]
     if missing := [key for key in (*actions, *seen) if key not in columns]:
@@ -166,7 +175,7 @@ def _demos(
     if not seen:
         raise ValueError("it has no observations. Add a column for each number the teacher saw.")
 
-    flags = [key for key in ENDS if key in columns and key not in seen and _is_flag(columns[key])]
+    flags = [key for key in columns if _is_end(key) and key not in seen and _is_flag(columns[key])]
     wanted = {*seen, *actions, *RESERVED, *flags}
     numbers = {
         key: _numbers(cells, "" if key in seen else key, decimal)
@@ -182,19 +191,25 @@ def _demos(
     return demos, [str(columns[key].name) for key in left_out]
 
 
+def _is_end(key: str) -> bool:
+    return re.fullmatch(ENDS, key) is not None
+
+
 def _is_box_action(key: str) -> bool:
     return re.fullmatch(BOX_ACTION, key) is not None
 
 
 def _comes_afterwards(key: str, columns: dict[str, pd.Series]) -> bool:
     """Whether this is a step's outcome, such as `done`, `next_obs_0`, or `next_x` beside `x`."""
-    if key in ENDS:
+    if _is_end(key):
         return _is_flag(columns[key])
     if key == "span":  # of a Batch's n-step rows
         return any(name.startswith("next_obs") for name in columns)
-    present = re.sub(r"^next[_ .]|[_ .]next(?=$|[_ .])", "", key)
-    is_next = present != key and (present in columns or present.startswith(("obs", "state")))
-    return is_next or key in ("rewards", "info", "infos")
+    present = re.sub(r"^next[-_ .]?|[-_ .]next(?=$|[-_ .])", "", key)
+    is_state = present in columns or re.fullmatch(
+        r"(obs|observations?|states?)([^a-z].*)?", present
+    )
+    return key == "rewards" or (present != key and bool(is_state))
 
 
 def _is_flag(cells: pd.Series) -> bool:
@@ -221,7 +236,7 @@ def _numbers(cells: pd.Series, key: str, decimal: str) -> np.ndarray:
         fine, need = (values >= 0) & (values < 2**31), "a whole number, 0 or more"
     elif key in ("episode", "step"):
         fine, need = np.abs(values) < 2**53, "a whole number"
-    elif key in ENDS:
+    elif _is_end(key):
         fine, need = np.isin(values, [0, 1]), "true, false, 1 or 0"
     if "whole" in need:
         fine &= values == np.floor(values)

@@ -3,10 +3,11 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
-from gymnasium.spaces import Discrete, Tuple
+from gymnasium.spaces import Discrete
 
-from rlkit.core.spaces import as_rows, is_compound, row_shape
+from rlkit.core.spaces import as_given, as_rows, is_compound, row_shape
 from rlkit.core.validate import finite_array
 from rlkit.imitation.demos import Demos
 
@@ -39,6 +40,8 @@ class Inputs:
 
     def checked(self, obs: Any) -> np.ndarray:
         """A batch of observations, as the environment gives them or as rows, as rows."""
+        if isinstance(obs, pd.DataFrame) and set(obs.columns) == set(self.names):
+            obs = obs[self.names]
         if self.space is not None and is_compound(self.space):
             obs = Demos(obs, np.zeros(len(obs)), space=self.space).obs
         obs, width = finite_array("obs", obs), len(self.names)
@@ -54,9 +57,8 @@ class Inputs:
         space = self.space
         if space is None or not is_compound(space) or rows.shape[1:] == row_shape(space):
             return rows
-        shape = (len(space), *(space[0].shape or ())) if isinstance(space, Tuple) else space.shape
         distinct, which = np.unique(rows, axis=0, return_inverse=True)  # flattening is slow
-        return as_rows("obs", distinct.reshape(-1, *shape or ()), space)[which]
+        return as_rows("obs", as_given(distinct, space), space)[which]
 
 
 def _states(demos: Demos) -> np.ndarray:

@@ -1,10 +1,12 @@
 """How well a policy agrees with demonstrations, overall and action by action."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 
 from rlkit.core.policies import Policy
-from rlkit.core.spaces import as_given, is_compound, row_shape
+from rlkit.core.spaces import as_given
 from rlkit.core.validate import action_array, finite_array
 from rlkit.imitation.demos import Demos
 
@@ -80,7 +82,7 @@ def _answers(policy: Policy, demos: Demos) -> np.ndarray:
     clone = getattr(policy, "__self__", None)
     if isinstance(learned := getattr(clone, "demos", None), Demos):
         return policy(demos.in_order_of(learned).obs)
-    space = demos.space
-    if space is not None and is_compound(space) and demos.obs.shape[1:] == row_shape(space):
-        return policy(as_given(demos.obs, space))
+    if demos.space is not None:
+        with suppress(IndexError, ValueError):  # else the policy was written for flat rows
+            return policy(as_given(demos.obs, demos.space))
     return policy(demos.obs)

@@ -154,10 +154,12 @@ def _load_weights(agent: Any, path: FilePath, state: dict[str, Any]) -> None:
         usual = q_network(agent.space, actions, config, np.random.default_rng(0))
         sample = {"obs": (obs := _sample_obs(agent, obs)), "q": q_with_weights(usual, obs)}
     q = q_with_weights(copy.deepcopy(agent.network), sample["obs"])
-    if np.abs(q - sample["q"]).max() > 1e-3 * np.abs(sample["q"]).max() + 1e-6:
+    rounding = 1e-6 * (1 + np.abs(q).max()) + 1e-4 * np.ptp(q)
+    if np.abs(q - sample["q"]).max() > rounding:
         raise FileError(
             f"The weights in {path} give other Q-values in this agent's network. Its settings say "
-            f"activation={config.activation!r}: use that, or the network that it was trained with."
+            f"activation={config.activation!r}. If a layer was swapped by hand, make the same swap "
+            "in a new agent, and warm_start that."
         )
     agent.network.load_state_dict(weights)
 
@@ -205,7 +207,9 @@ def _q(network: nn.Module, obs: np.ndarray) -> np.ndarray:
 
 
 def _key(path: FilePath) -> str:
-    return str(as_path(path).resolve())
+    """Changes whenever anything writes the file again."""
+    found = as_path(path).stat()
+    return f"{found.st_ino} {found.st_mtime_ns} {found.st_size}"
 
 
 def _finite(weights: dict[str, torch.Tensor]) -> bool:

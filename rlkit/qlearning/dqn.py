@@ -84,7 +84,7 @@ class DQN:
         self.returns = [0.0] * config.n_envs  # so far, in each environment's current episode
         self.log: list[list[float]] = []
         self.files: set[str] = set()  # the checkpoints that are this run's own
-        self._layers = list(self.network.modules())
+        self._layers = parts.layers(self.network)
 
     # The loop
 
@@ -225,8 +225,8 @@ class DQN:
         self.scaled = True
 
     def _follow_edits(self) -> None:
-        """If a layer of `network` was swapped, the target network and the optimiser follow."""
-        layers = list(self.network.modules())
+        """If a layer of `network` was changed, the target network and the optimiser follow."""
+        layers = parts.layers(self.network)
         if layers != self._layers:
             self.target_network = parts.target_network(self.network.eval(), self.config)
             self.optimizer = parts.optimizer(self.network, self.config, self.optimizer)

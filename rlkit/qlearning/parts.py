@@ -47,6 +47,11 @@ def q_network(
     return (Twins([one(), one()]) if config.target == "twin" else one()).eval()
 
 
+def layers(network: nn.Module) -> list[object]:
+    """A list that changes when a layer, one of its settings or one of its weights is replaced."""
+    return [(m, m.extra_repr(), *map(id, m._parameters.values())) for m in network.modules()]
+
+
 def target_network(network: nn.Module, config: DQNConfig) -> nn.Module:
     """A copy that stands still between refreshes, or the network itself if there are none."""
     return copy.deepcopy(network) if config.target_every else network

@@ -16,6 +16,10 @@ KINDS = {  # a space, and an observation that holds the cue
         Dict(cue=Discrete(6), more=Dict(noise=NOISE)),
         lambda cue, noise: {"more": {"noise": noise}, "cue": cue},
     ),
+    "nested": (
+        Tuple([Tuple([Discrete(6), Discrete(2)])] * 2),
+        lambda cue, noise: ((cue, 0), (0, int(noise[0] > 0))),
+    ),
     "multi": (MultiDiscrete([6, 2]), lambda cue, noise: np.array([cue, noise[0] > 0], int)),
     "binary": (MultiBinary(6), lambda cue, noise: np.eye(6, dtype=np.int8)[cue]),
 }
@@ -47,7 +51,9 @@ class Cue(gym.Env):
         space = self.observation_space
         if isinstance(space, Discrete | MultiBinary):
             return ODD[obs - 3 if isinstance(space, Discrete) else obs.argmax(axis=1)]
-        return ODD[[int(one["cue" if isinstance(space, Dict) else 0]) for one in obs]]
+        return ODD[
+            [np.ravel(one["cue" if isinstance(space, Dict) else 0]).astype(int)[0] for one in obs]
+        ]
 
 
 @pytest.fixture(params=KINDS)

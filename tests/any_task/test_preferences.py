@@ -50,6 +50,7 @@ def test_the_task_is_told_from_the_data(dataset, dynamics):
     assert (
         rlkit.task_of(poles) is rlkit.task_of([replace(e, space=None) for e in poles]) is CARTPOLE
     )
+    assert rlkit.task_of(poles, rlkit.kicked_cartpole).env is rlkit.kicked_cartpole
     other = [replace(e, space=type(e.space)(-9, 9, (4,))) for e in poles]
     assert not rlkit.task_of(other).ended(np.full((1, 4), 5.0)).any()
     with pytest.warns(UserWarning, match="nothing says where"):

@@ -37,6 +37,9 @@ def test_what_cannot_be_kept_is_named():
     lander.unwrapped.gravity = -2
     with pytest.warns(UserWarning, match="get world from its constructor.*Pass a function"):
         assert make_env(lander).unwrapped.gravity == -2
+    casino = Casino()
+    with pytest.warns(UserWarning, match="function func still refers to the original"):
+        make_env(gym.wrappers.TransformReward(casino, lambda r: r * casino.mean_payout))
     locked = Casino()
     locked.lock = threading.Lock()
     for use in (rlkit.DQN, lambda env: rlkit.collect(env, rlkit.random_policy(8))):

@@ -4,6 +4,7 @@ import threading
 from functools import partial
 from pathlib import Path
 
+import gymnasium as gym
 import joblib
 import numpy as np
 import pandas as pd
@@ -114,7 +115,21 @@ def network(rate):
     return rlkit.greedy_policy(layer)
 
 
+class Rebuilt(gym.utils.EzPickle):
+    pass
+
+
+def holding(holder):
+    def make(rate):
+        holder.rate = rate
+        return (lambda seed: sharing(noisy(holder.rate), seed)), None
+
+    return make
+
+
 WAYS = {
+    "EzPickle": holding(Rebuilt()),
+    "attribute": holding(lambda: None),
     "setting": lambda rate: (sharing, {"policy": [noisy(rate)]}),
     "partial": lambda rate: (partial(sharing, noisy(rate)), None),
     "closure": lambda rate: (lambda seed: sharing(noisy(rate), seed), None),
@@ -151,3 +166,10 @@ def test_what_cannot_be_compared_gets_a_warning(tmp_path):
     lock = threading.Lock()
     with pytest.warns(UserWarning, match="depends on a lock.*delete the sweep's folder"):
         assert rlkit.sweep(lambda seed: lock.locked(), 1, folder=tmp_path).value.item() == 0
+
+
+def test_an_attribute_is_not_taken_for_the_global_of_its_name(tmp_path):
+    exec("def experiment(seed): return seed.real", names := {"__name__": "__main__"})
+    for _ in range(2):
+        names["real"] = rlkit.sweep(names["experiment"], 1, folder=tmp_path)
+    assert len(list(tmp_path.iterdir())) == 1

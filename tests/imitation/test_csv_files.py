@@ -181,3 +181,13 @@ def test_a_clone_is_scored_on_columns_matched_by_name(tmp_path):
     assert rlkit.accuracy(clone.policy, read(shuffled)) > 0.95
     with pytest.raises(ValueError, match="do not match"):
         rlkit.accuracy(clone.policy, read(shuffled.rename(columns={"c": "z"})))
+    assert np.mean(clone.policy(table[["c", "a", "b"]]) == table.action) > 0.95
+
+
+def test_numbered_columns_take_their_own_places_and_outcomes_have_many_names(saved, tmp_path):
+    assert read_demos(saved("obs_10,action,obs_2\n10,0,2\n")).obs.tolist() == [[2, 10]]
+    with pytest.warns(UserWarning, match="left out nextX, nextstate_0, terminations, is_done,"):
+        text = "x,next_obstacle,nextX,nextstate_0,terminations,is_done,action\n1,2,3,4,0,1,0\n"
+        assert read_demos(saved(text)).names == ["x", "next_obstacle"]
+    with pytest.warns(UserWarning, match="will take done for a step's outcome"):
+        write_demos(tmp_path / "d.csv", Demos([[5, 1]], [0], names=["x", "done"]))

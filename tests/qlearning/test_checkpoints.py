@@ -187,11 +187,13 @@ def stopped(*_):
 )
 def test_a_run_that_fails_leaves_another_runs_file_alone(tmp_path, small, own):
     path = tmp_path / "a.pt"
+    (earlier := DQN(GRID, small(), **own)).save(path)  # the file was once its own
     DQN(GRID, small()).train(60, checkpoint=path)
     good = path.read_bytes()
-    with pytest.raises((RuntimeError, KeyboardInterrupt)):
-        DQN(GRID, small(), **own).train(60, checkpoint=path)
-    assert path.read_bytes() == good
+    for agent in (DQN(GRID, small(), **own), earlier):
+        with pytest.raises((RuntimeError, KeyboardInterrupt)):
+            agent.train(60, checkpoint=path)
+        assert path.read_bytes() == good
 
 
 def test_a_run_that_fails_keeps_its_progress_in_its_own_file(tmp_path, small):
@@ -209,7 +211,9 @@ def test_a_run_that_fails_keeps_its_progress_in_its_own_file(tmp_path, small):
 def test_weights_are_refused_by_a_network_that_would_make_other_values_of_them(
     tmp_path, small, weights, steps
 ):
-    DQN("CartPole-v1", small(activation="tanh")).train(steps, checkpoint=tmp_path / "a.pt")
+    DQN("CartPole-v1", small(activation="tanh", output_offset=100, output_scale=0.1)).train(
+        steps, checkpoint=tmp_path / "a.pt"
+    )
     agent = DQN("CartPole-v1", small(activation="relu"))
     before = weights(agent.network)
     for path in (

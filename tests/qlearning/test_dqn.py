@@ -275,3 +275,13 @@ def test_a_sampled_batch_of_n_step_rows_gives_the_usual_update(small, weights):
     table.Q[1] = 8
     table.step(alpha=1)
     assert table.Q[0] == 1 + 0.5**3 * 8
+
+
+def test_a_replaced_weight_is_trained_and_a_layers_setting_reaches_the_target(small):
+    agent, obs = DQN(GRID, small()), torch.tensor([[1.0, 2], [8, 3]])
+    agent.network.layers[1] = torch.nn.LeakyReLU()
+    agent.train(40).network.layers[1].negative_slope = 0.9
+    agent.sync_target()
+    assert torch.equal(agent.target_network(obs), agent.network(obs))
+    agent.network.layers[0].weight = torch.nn.Parameter(torch.zeros(8, 2))
+    assert agent.train(60).network.layers[0].weight.any()

@@ -1,6 +1,7 @@
 """The recorded episodes that offline preference learning starts from."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -32,12 +33,13 @@ def steps_of(
 def task_of(dataset: Sequence[Episode], env: EnvSource | None = None) -> Task:
     """`CARTPOLE` for CartPole's episodes. For any others, as much as the data and `env` show."""
     obs, action, _ = steps_of(dataset)
-    n_actions = max(int(action.max()) + 1, 2)
-    if is_cartpole(obs.shape[1:], n_actions, common_space(dataset)):
-        return CARTPOLE
+    n_actions, space = max(int(action.max()) + 1, 2), common_space(dataset)
     if env is not None:
         with make_env(env) as made:
             n_actions = getattr(made.action_space, "n", n_actions)
+            space = made.observation_space if space is None else space
+    if is_cartpole(obs.shape[1:], n_actions, space):
+        return CARTPOLE if env is None else replace(CARTPOLE, env=env)
     spread = obs.std(axis=0)
     scale = np.where(spread > 0, 2 * spread, 1)
     return Task(n_actions=n_actions, scale=scale, centre=obs.mean(axis=0), env=env)
