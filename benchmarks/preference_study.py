@@ -3,7 +3,7 @@
     python benchmarks/preference_study.py            # everything: about 20 CPU minutes
     python benchmarks/preference_study.py tune       # or one part: tune, compare or sides
 
-Writes data/preference_tuning.csv, preference_study.csv and preference_sides.csv. Finished runs
+Writes data/preference_tuning.csv, strategy_study.csv and preference_sides.csv. Finished runs
 are kept in build/sweeps, so a stopped study carries on. Delete them after changing the package.
 """
 
@@ -102,7 +102,7 @@ def compare() -> None:
     parts = [runs(d, name, 20, **tuned(name)) for d in ("poor", "mixed") for name in STRATEGIES]
     parts += [runs("poor", name, 30 if name == "one in ten wrong" else 20) for name in CONTROLS]
     table = pd.concat(parts, ignore_index=True)
-    table.to_csv(DATA / "preference_study.csv", index=False)
+    table.to_csv(DATA / "strategy_study.csv", index=False)
 
     by = ["data", "condition", "labels"]
     summary = rlkit.summarize(table, "return", by, np.mean)

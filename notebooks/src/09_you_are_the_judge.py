@@ -392,7 +392,7 @@ pd.Series(scores, name="real return").round().to_frame()
 # flips a coin, and one who gets one answer in ten wrong.
 
 # %%
-study = pd.read_csv(data_file("preference_study.csv")).query("data == 'poor' and labels <= 20")
+study = pd.read_csv(data_file("strategy_study.csv")).query("data == 'poor' and labels <= 20")
 study = study[~study.condition.isin(["uniform", "uncertainty", "sim-uniform"])]
 final = study.groupby(["condition", "seed"]).tail(1).replace({"sim-oprl": "careful judge"})
 

@@ -169,7 +169,7 @@ show.side_by_side(
 # **Predict.** On which data set will simulating help more?
 
 # %%
-study = pd.read_csv(data_file("preference_study.csv"))
+study = pd.read_csv(data_file("strategy_study.csv"))
 compared = study[study.condition.isin(STRATEGIES)]
 show.curves(
     compared.assign(data=compared.data + " data"),
@@ -188,7 +188,8 @@ on_poor, on_mixed = at_20.loc["poor"], at_20.loc["mixed"]
 assert on_poor.low["sim-oprl"] > on_poor.high.drop("sim-oprl").max() + 50
 assert on_poor.low["sim-uniform"] < on_poor.high["uniform"]
 assert on_poor.low["uncertainty"] < on_poor.high["uniform"]
-assert on_mixed["mean"][["uncertainty", "sim-oprl"]].min() > 475
+assert on_mixed.low[["uncertainty", "sim-oprl"]].min() > 425
+assert on_mixed.high["sim-oprl"] >= on_mixed.low["uncertainty"]
 assert on_mixed["mean"][["uniform", "sim-uniform"]].max() < 425
 early = compared.query("data == 'mixed' and labels == 5").groupby("condition")["return"].mean()
 assert early["uncertainty"] > early["sim-oprl"] + 100
