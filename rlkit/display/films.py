@@ -74,16 +74,14 @@ def frame(env: gym.Env) -> Image.Image:
             "render() must return pixels, as uint8 [height, width, 3], but it gave "
             f"{pixels.dtype} of shape {pixels.shape}."
         )
-    # pygame's pixels lie column by column, and are much quicker to read in that order.
-    by_column = pixels.strides[0] < pixels.strides[1]
-    image = Image.fromarray(pixels.swapaxes(0, 1) if by_column else pixels)
+    image = Image.fromarray(pixels)
     if max(image.size) > SIDE:
         image = image.reduce(-(-max(image.size) // SIDE))
     elif (factor := SIDE // max(image.size)) > 1:
         image = image.resize(
             (factor * image.width, factor * image.height), Image.Resampling.NEAREST
         )
-    return (image.transpose(Image.Transpose.TRANSPOSE) if by_column else image).convert("RGB")
+    return image.convert("RGB")
 
 
 def _webp(frames: list[Image.Image], durations: list[int]) -> bytes:
