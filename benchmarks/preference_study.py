@@ -1,6 +1,6 @@
 """Compare the query strategies on CartPole, with controls. Every label is simulated.
 
-    python benchmarks/preference_study.py            # everything: about 20 CPU minutes
+    python benchmarks/preference_study.py            # everything: about 25 CPU minutes
     python benchmarks/preference_study.py tune       # or one part: tune, compare or sides
 
 Writes data/preference_tuning.csv, strategy_study.csv and preference_sides.csv. Finished runs

@@ -1,6 +1,6 @@
 """A neural reward on raw observations beside the one on chosen features. Labels are simulated.
 
-    python benchmarks/reward_models.py      # about 6 CPU minutes; writes data/reward_models.csv
+    python benchmarks/reward_models.py      # about 10 CPU minutes; writes data/reward_models.csv
 
 Both get Sim-OPRL's questions on poor data. To keep the study short, both are refitted at every
 fifth label and retrain their policies at every tenth.
