@@ -156,7 +156,8 @@ show.diagram(boxes, arrows, title="One round of teaching by comparison", marked=
 # %% [markdown]
 # **The clips** must differ, or there is nothing to choose. PPO's own noise is new at every step, so
 # it averages out. `explore` gives the agent *whims* instead: a random nudge to its steering and
-# throttle that lasts for five seconds. (Papers call this **temporally correlated noise**.) Here are two clips of an agent that has learned nothing.
+# throttle that lasts for five seconds. (Papers call this **temporally correlated noise**.) Here are
+# two clips of an agent that has learned nothing.
 
 # %%
 clips = explore(new_agent(KART, SEED), np.random.default_rng(SEED))
@@ -456,7 +457,7 @@ show.Chooser(you)
 # %% [markdown]
 # ## 7. What did it learn?
 #
-# A learned reward should be read before it is trusted. The next three figures show **your** reward
+# A learned reward should be read before it is trusted. The three figures of this section show **your** reward
 # once you have given ten answers, and until then the online parade's, which the simulated judge
 # taught. Run them again after you have clicked.
 #
@@ -465,9 +466,6 @@ show.Chooser(you)
 
 # %%
 learned, labels, _ = pair["online"]
-used = inputs_used(learned, [label.a for label in labels], OBS_NAMES)
-claim(used.idxmax() in ("cos", "speed"), "The parade's reward looks most at direction or speed.")
-
 whose = "the parade's"
 if len(you.labels) >= 10:
     learned, labels, whose = you.reward, you.labels, "your"
@@ -475,10 +473,25 @@ seen = [clip for label in labels for clip in (label.a, label.b)]
 show.reward_inputs(learned, seen, OBS_NAMES, title=f"What {whose} reward looks at")
 
 # %% [markdown]
-# For the parade, `cos` or `speed` comes first. (`action 0` is the steering, and `action 1` the
-# throttle.) The other bars are not zero: a few dozen answers cannot rule out everything that
-# happened to go along with good parading. If the longest bar has nothing to do with your trick,
-# expect a hack.
+# (`action 0` is the steering, and `action 1` the throttle.) The parade's judge looks at `speed` and
+# `cos` alone, and yet the other bars are not zero: a few dozen answers cannot rule out everything that
+# happened to go along with good parading. Such an input is a **confound**. To tell it from a
+# real one, repeat the experiment. Here is each input's share in all three online runs.
+
+# %% tags=["hide-code"]
+shares = {}
+for seed in range(3):
+    fitted, answers, _ = taught["online", seed]
+    used = inputs_used(fitted, [label.a for label in answers], OBS_NAMES)
+    shares[f"seed {seed}"] = used / used.sum()
+shares = pd.DataFrame(shares)
+shares["mean"] = shares.mean(axis=1)
+claim(shares["mean"].idxmax() == "speed", "Over the three runs, the reward looks most at speed.")
+shares.T.round(2)
+
+# %% [markdown]
+# Over the three runs `speed` counts most. The lesser inputs come and go, and in an unlucky run one
+# of them comes first. If your longest bar has nothing to do with your trick, expect a hack.
 #
 # Second, the reward along a clip. The judge only ever marked whole clips, and yet the reward says
 # which *moments* were good. These are the best and the worst of the labelled clips, by its own score.
