@@ -1,3 +1,4 @@
+import gc
 import signal
 from importlib.util import find_spec
 
@@ -7,6 +8,10 @@ import torch
 from rlkit.imitation import minari_files
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts out deaf to it
+
+
+def pytest_collection_finish():
+    gc.freeze()  # searching all that has been imported for garbage would take a tenth of the time
 
 
 def pytest_runtest_setup():
