@@ -33,6 +33,17 @@ def checked_tensor(name: str, value: Any, shape: tuple[int, ...]) -> Tensor:
     return value
 
 
+def single_number(name: str, loss: Any, source: str) -> Tensor:
+    """`loss`, if it is one number whose gradient leads back to the argument `source`."""
+    if not (isinstance(loss, Tensor) and loss.shape == () and loss.requires_grad):
+        raise ValueError(
+            f"{name} must return a single number, as a torch tensor computed from {source}. End "
+            "with .mean(), and use neither .item(), .detach() nor NumPy. It returned a "
+            f"{type(loss).__name__} of shape {tuple(getattr(loss, 'shape', ()))}."
+        )
+    return loss
+
+
 def checked_loss(name: str, value: Any, source: str) -> Tensor:
     """`value`, if it is a loss that can be learned from. `source` is the argument it depends on."""
     if not math.isfinite(checked_tensor(name, value, ()).item()):

@@ -3,10 +3,12 @@
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from tqdm import tqdm
+
+from rlkit.core.validate import whole_number
 
 
 def progress_bar(total: int | None, unit: str, show: bool = True, initial: int = 0) -> tqdm:
@@ -20,6 +22,15 @@ def progress_bar(total: int | None, unit: str, show: bool = True, initial: int =
         leave=False,
         file=sys.stdout,  # JupyterLab paints stderr red, like an error
     )
+
+
+def step_until(step: Callable[[], None], taken: int, max_steps: int, progress: bool) -> None:
+    """Call `step` until, with those already `taken`, there have been `max_steps`."""
+    max_steps = whole_number("max_steps", max_steps, least=0)
+    with progress_bar(max_steps, "steps", progress, initial=taken) as bar:
+        for _ in range(taken, max_steps):
+            step()
+            bar.update()
 
 
 def passed(every: int, before: int, now: int) -> bool:

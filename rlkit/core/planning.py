@@ -5,7 +5,7 @@ Throughout, P [S, A, S] is the chance of each next state, and R [S, A] the rewar
 
 import numpy as np
 
-from rlkit.core.validate import action_array, finite_array, whole_number
+from rlkit.core.validate import action_array, finite_array, fraction, whole_number
 
 
 def bellman_backup(Q: np.ndarray, P: np.ndarray, R: np.ndarray, gamma: float) -> np.ndarray:
@@ -57,6 +57,5 @@ def _checked(P: np.ndarray, R: np.ndarray, gamma: float) -> tuple[np.ndarray, np
     P = finite_array("P", P, (*R.shape, len(R)), float)
     if (P < 0).any() or not np.allclose(P.sum(axis=2), 1):
         raise ValueError("Each P[s, a] must be probabilities that sum to 1.")
-    if not 0 <= gamma <= 1:
-        raise ValueError(f"gamma must be from 0 to 1, not {gamma}.")
+    fraction("gamma", gamma)
     return P, R

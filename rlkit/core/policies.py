@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from gymnasium.spaces import Box, Discrete
 
-from rlkit.core.validate import finite_array, whole_number
+from rlkit.core.validate import finite_array, fraction, whole_number
 
 Policy = Callable[[np.ndarray], np.ndarray]
 Actions = int | Discrete | Box  # how many there are, or their space
@@ -20,8 +20,7 @@ def random_policy(n_actions: Actions, seed: int = 0) -> Policy:
 
 def noisy_policy(policy: Policy, n_actions: Actions, rate: float, seed: int = 0) -> Policy:
     """Follow `policy`, except for a share `rate` of the actions, which are picked at random."""
-    if not 0 <= rate <= 1:
-        raise ValueError(f"rate must be from 0 to 1, not {rate}.")
+    fraction("rate", rate)
     rng, draw = np.random.default_rng(seed), _drawer(n_actions)
 
     def noisy(obs: np.ndarray) -> np.ndarray:

@@ -34,6 +34,11 @@ class Step(NamedTuple):
         """Several steps, one by one. Plain Python numbers are the quickest to take singly."""
         return list(map(Step, *[field.tolist() if field.ndim == 1 else field for field in self]))
 
+    @staticmethod
+    def join(played: list["Step"]) -> "Step":
+        """Several rounds of steps as one, in the order that they were played."""
+        return Step(*map(np.concatenate, zip(*played, strict=True)))
+
 
 class Lane:
     """One environment, and a diary of its episode: the seed, and each action and phase.

@@ -12,7 +12,7 @@ from rlkit.core.experience import Episode, discounted_return
 from rlkit.core.policies import Policy
 from rlkit.core.pool import Pool, Step
 from rlkit.core.spaces import as_actions
-from rlkit.core.validate import finite_array, whole_number
+from rlkit.core.validate import finite_array, fraction, whole_number
 from rlkit.core.vector_pool import VectorPool, vector_pool
 
 ENDLESS = 10_000  # with no `max_steps`, an episode this long is taken never to end
@@ -61,8 +61,7 @@ def evaluate(
     max_steps: int | None = None,
 ) -> np.ndarray:
     """The return of each of `episodes` fresh episodes. Their mean estimates the expected return."""
-    if not 0 <= gamma <= 1:
-        raise ValueError(f"gamma must be from 0 to 1, not {gamma}.")
+    fraction("gamma", gamma)
     played = collect(env, policy, episodes, seed, max_steps=max_steps)
     return np.array([discounted_return(episode.reward, gamma) for episode in played])
 
@@ -104,7 +103,7 @@ def _one_in_each_lane(
         playing = playing[~(steps.terminated | steps.truncated)]
         if not len(playing):
             break
-    steps = Step(*map(np.concatenate, zip(*played, strict=True)))
+    steps = Step.join(played)
     reward = finite_array("The environment's reward", steps.reward, dtype=float)
     by_lane = np.argsort(steps.lane, kind="stable")
     for rows in np.split(by_lane, np.bincount(steps.lane).cumsum()[:-1]):

@@ -13,6 +13,21 @@ def whole_number(name: str, value: Any, least: int = 1) -> int:
     return int(value)
 
 
+def fraction(name: str, value: float) -> float:
+    """`value`, if it is from 0 to 1: a chance, a share or a discount."""
+    if not 0 <= value <= 1:
+        raise ValueError(f"{name} must be from 0 to 1, not {value!r}.")
+    return value
+
+
+def positive(name: str, value: float, or_zero: bool = False) -> float:
+    """`value`, if it is a finite number above 0."""
+    if not (0 < value < np.inf or (or_zero and value == 0)):
+        wanted = "0 or more" if or_zero else "more than 0"
+        raise ValueError(f"{name} must be a finite number, {wanted}, not {value!r}.")
+    return value
+
+
 def finite_array(
     name: str, value: Any, shape: tuple[int | None, ...] | None = None, dtype: Any = np.float32
 ) -> np.ndarray:

@@ -13,7 +13,7 @@ from rlkit.core.environments import USE_THE_EXTRA, EnvSource, make_env
 from rlkit.core.policies import Policy
 from rlkit.core.pool import Lane
 from rlkit.core.spaces import as_actions, stack
-from rlkit.core.validate import whole_number
+from rlkit.core.validate import positive, whole_number
 from rlkit.display.kart_clips import kart_clip
 from rlkit.display.pictures import GREY, RED, Picture
 from rlkit.envs.kart import Kart
@@ -38,8 +38,7 @@ def clip(
     """One episode of `policy`, or its first `max_steps` steps, playing in a loop."""
     if whole_number("max_steps", max_steps) > MAX_STEPS:
         raise ValueError(f"A clip is limited to {MAX_STEPS:,} steps, not {max_steps:,}.")
-    if not 0 < speed < np.inf:
-        raise ValueError(f"speed must be more than 0, not {speed!r}.")
+    positive("speed", speed)
     with rendering(env) as made:
         lane = Lane(0, made, np.random.default_rng(whole_number("seed", seed, least=0)))
         lane.observe()

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from rlkit.core.validate import positive
 from rlkit.display.pictures import BLUE, GREY, ORANGE, RED, SKY, Picture
 from rlkit.envs.kart import SECONDS_PER_STEP, TOP_SPEED
 from rlkit.envs.kart_laps import Route, route
@@ -29,8 +30,7 @@ def kart_clip(clip: Any, speed: float = 1.0) -> Picture:
 
     The whole route shows faintly from the first frame, so that a glance can compare two clips.
     """
-    if not 0 < speed < np.inf:
-        raise ValueError(f"speed must be more than 0, not {speed!r}.")
+    positive("speed", speed)
     path = route(clip)
     last = len(path.point) - 1
     frames = np.minimum(np.arange(last + 1 + PAUSE_FRAMES), last)

@@ -7,7 +7,7 @@ import gymnasium as gym
 import numpy as np
 
 from rlkit.core.environments import plain_seed
-from rlkit.core.validate import finite_array, whole_number
+from rlkit.core.validate import finite_array, fraction, whole_number
 
 Cell = tuple[int, int]
 
@@ -42,8 +42,7 @@ class GridWorld(gym.Env):
         finite_array("size", size, (2,))
         self.size = whole_number("The width", size[0]), whole_number("The height", size[1])
         self.n_cells = self.size[0] * self.size[1]
-        if not 0 <= p_move <= 1:
-            raise ValueError(f"p_move is a probability, from 0 to 1, not {p_move}.")
+        fraction("p_move", p_move)
         finite_array("rewards", list(rewards.values()))
         for cell in [*rewards, (0, 0) if start is None else start]:
             self.index(cell)  # refuses a cell that is off the grid

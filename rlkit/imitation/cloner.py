@@ -10,6 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from rlkit.core.guards import single_number
 from rlkit.core.loops import progress_bar, uninterrupted
 from rlkit.core.networks import mlp
 from rlkit.core.validate import finite_array, whole_number
@@ -249,13 +250,7 @@ def _check_regression(loss: Loss, action: Tensor) -> None:
 
 
 def _check_loss(loss: Any) -> None:
-    if not isinstance(loss, Tensor) or loss.ndim or not loss.requires_grad:
-        shape = tuple(getattr(loss, "shape", ()))
-        raise ValueError(
-            "cloning_loss must return one number, as a tensor computed from the logits with torch "
-            f"operations. It returned a {type(loss).__name__} of shape {shape}."
-        )
-    if not np.isfinite(loss.item()):
+    if not np.isfinite(single_number("cloning_loss", loss, "the logits").item()):
         raise ValueError(
             "cloning_loss returned NaN or infinity. Use log_softmax, not log(softmax)."
         )

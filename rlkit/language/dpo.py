@@ -1,6 +1,5 @@
 """Direct preference optimisation: from labels to a policy, with no reward model and no sampling."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Self
 
@@ -9,8 +8,8 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from rlkit.core.loops import progress_bar, uninterrupted
-from rlkit.core.validate import whole_number
+from rlkit.core.loops import step_until, uninterrupted
+from rlkit.core.validate import positive, whole_number
 from rlkit.language import equations
 from rlkit.language.models import LanguageModel, LogProb, log_prob_of
 from rlkit.language.pairs import chosen_and_rejected
@@ -35,14 +34,12 @@ class DPO:
         sequence_log_prob: LogProb = equations.sequence_log_prob,
         dpo_loss: Callable[..., Tensor] = equations.dpo_loss,
     ) -> None:
-        if not 0 < beta < math.inf:
-            raise ValueError(f"beta must be a finite number, more than 0, not {beta!r}.")
         self.pairs = chosen_and_rejected(labels)
         if not self.pairs:
             raise ValueError("DPO needs a label in which one reply is better than the other.")
         self.reference, self.policy = model, model.copy()
         self.batch_size = min(whole_number("batch_size", batch_size), len(self.pairs))
-        self.beta, self.rng = beta, np.random.default_rng(seed)
+        self.beta, self.rng = positive("beta", beta), np.random.default_rng(seed)
         self.optimiser = torch.optim.Adam(self.policy.parameters(), lr=rate)
         self.sequence_log_prob, self.dpo_loss = sequence_log_prob, dpo_loss
         self.log: list[tuple[float, float, float]] = []
@@ -65,11 +62,7 @@ class DPO:
 
     def train(self, max_steps: int = 30, progress: bool = True) -> Self:
         """Step until `max_steps` have been taken in all."""
-        max_steps = whole_number("max_steps", max_steps, least=0)
-        with progress_bar(max_steps, "steps", progress, initial=len(self.log)) as bar:
-            while len(self.log) < max_steps:
-                self.step()
-                bar.update()
+        step_until(self.step, len(self.log), max_steps, progress)
         return self
 
     @property

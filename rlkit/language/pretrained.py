@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from rlkit.core.loops import progress_bar
-from rlkit.core.validate import whole_number
+from rlkit.core.validate import positive, whole_number
 from rlkit.files import FileError, FilePath, load_state, save_state
 from rlkit.language.downloads import DEFAULT_MODEL
 from rlkit.language.equations import reply_mask
@@ -54,8 +54,7 @@ class Pretrained:
         temperature: float = 1.0,
         reply_mask: Callable[[Tensor, Tensor, int], Tensor] = reply_mask,
     ) -> None:
-        if not 0 < temperature < np.inf:
-            raise ValueError(f"temperature must be a finite number above 0, not {temperature!r}.")
+        positive("temperature", temperature)
         self.max_tokens, self.temperature = whole_number("max_tokens", max_tokens), temperature
         self.frozen, self.reply_mask = Frozen(name), reply_mask
         self.adapter = Adapter(self.frozen.output.in_features)

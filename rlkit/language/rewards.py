@@ -9,6 +9,7 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from rlkit.core.validate import fraction
 from rlkit.language.models import Reward
 from rlkit.language.pairs import check_texts
 from rlkit.preferences.bradley_terry import bradley_terry_loss
@@ -61,8 +62,7 @@ class TextJudge:
     def __init__(
         self, score: Reward, *, mistakes: float = 0.0, indifference: float = 0.0, seed: int = 0
     ) -> None:
-        if not 0 <= mistakes <= 1:
-            raise ValueError(f"mistakes is a chance, from 0 to 1, not {mistakes!r}.")
+        fraction("mistakes", mistakes)
         self.score, self.mistakes, self.indifference = score, mistakes, indifference
         self.rng = np.random.default_rng(seed)
 

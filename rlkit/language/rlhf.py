@@ -1,6 +1,5 @@
 """The last stage of RLHF: REINFORCE on a learned reward, with a KL penalty."""
 
-import math
 from collections.abc import Callable
 from typing import Self
 
@@ -9,8 +8,8 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from rlkit.core.loops import progress_bar, uninterrupted
-from rlkit.core.validate import whole_number
+from rlkit.core.loops import step_until, uninterrupted
+from rlkit.core.validate import positive, whole_number
 from rlkit.language import equations
 from rlkit.language.models import LanguageModel, LogProb, Prompts, Reward, log_prob_of, prompt_list
 
@@ -32,11 +31,9 @@ class RLHF:
         penalised_reward: Callable[..., Tensor] = equations.penalised_reward,
         group_advantages: Callable[[Tensor], Tensor] = equations.group_advantages,
     ) -> None:
-        if not 0 <= beta < math.inf:
-            raise ValueError(f"beta must be a finite number, 0 or more, not {beta!r}.")
         self.reference, self.policy, self.reward = model, model.copy(), reward
         self.prompts, self.group = prompt_list(prompts), whole_number("group", group, least=2)
-        self.beta, self.rng = beta, np.random.default_rng(seed)
+        self.beta, self.rng = positive("beta", beta, or_zero=True), np.random.default_rng(seed)
         self.optimiser = torch.optim.Adam(self.policy.parameters(), lr=rate)
         self.sequence_log_prob, self.penalised_reward = sequence_log_prob, penalised_reward
         self.group_advantages = group_advantages
@@ -60,11 +57,7 @@ class RLHF:
 
     def train(self, max_steps: int = 80, progress: bool = True) -> Self:
         """Step until `max_steps` have been taken in all."""
-        max_steps = whole_number("max_steps", max_steps, least=0)
-        with progress_bar(max_steps, "steps", progress, initial=len(self.log)) as bar:
-            while len(self.log) < max_steps:
-                self.step()
-                bar.update()
+        step_until(self.step, len(self.log), max_steps, progress)
         return self
 
     @property

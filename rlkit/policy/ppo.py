@@ -142,7 +142,7 @@ class PPO:
 
         self.pool.stop()  # forget any steps that an error left behind
         played = [self.pool.step(act) for _ in range(self.config.rollout_steps)]
-        steps = Step(*map(np.concatenate, zip(*played, strict=True)))
+        steps = Step.join(played)
         time = np.repeat(np.arange(len(played)), [len(each.lane) for each in played])
         reward = rewards.of_steps(self.reward, steps, self.space)
         obs, next_obs = self.rows(steps.obs), self.rows(steps.next_obs)

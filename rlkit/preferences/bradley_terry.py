@@ -3,6 +3,7 @@
 Christiano and others (2017) put a learned reward inside it.
 """
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
@@ -27,6 +28,11 @@ def bradley_terry_loss(return_a: Tensor, return_b: Tensor, p_a: Tensor) -> Tenso
     # log(sigmoid(lead)) in two steps would round a tiny chance to 0, and the gradient would be
     # lost on just the pairs that the model has most wrong.
     return -(p_a * F.logsigmoid(lead) + (1 - p_a) * F.logsigmoid(-lead)).mean()
+
+
+def sigmoid(lead: np.ndarray) -> np.ndarray:
+    """The same chance in NumPy: 1 / (1 + exp(-lead)), in a form that cannot overflow."""
+    return 0.5 + 0.5 * np.tanh(lead / 2)
 
 
 def _same_shape(**tensors: Tensor) -> None:

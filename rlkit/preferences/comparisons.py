@@ -121,3 +121,8 @@ class Label(Generic[Judged]):
 
 Pair = tuple[Judged, Judged]
 Click = Label | Pair  # an answer, or a pair that was skipped
+
+
+def pair_of(click: Click) -> Pair:
+    """The two clips or texts that were answered or skipped."""
+    return (click.a, click.b) if isinstance(click, Label) else click

@@ -11,8 +11,9 @@ import numpy as np
 
 from rlkit.core.experience import Episode
 from rlkit.core.planning import policy_values, value_iteration
-from rlkit.core.validate import finite_array, whole_number
+from rlkit.core.validate import finite_array, positive, whole_number
 from rlkit.envs.gridworld import GridWorld
+from rlkit.preferences.bradley_terry import sigmoid
 from rlkit.preferences.comparisons import Clip
 from rlkit.preferences.rewards import label_weights
 
@@ -118,8 +119,7 @@ def fit_committee(
     p_a = finite_array("p_a", p_a, (len(gaps),), float)
     if ((p_a < 0) | (p_a > 1)).any():
         raise ValueError("Each answer in p_a must be from 0 to 1.")
-    if not 0 < prior < np.inf:
-        raise ValueError(f"prior must be a positive number, not {prior!r}.")
+    positive("prior", prior)
     rng = np.random.default_rng([whole_number("seed", seed, least=0), 0])
     guesses = rng.normal(0, prior, (whole_number("members", members, least=2), gaps.shape[1]))
     if not gaps.any():
@@ -131,7 +131,7 @@ def fit_committee(
     rate = np.sqrt(pull / steepest)
     rewards = ahead = guesses
     for _ in range(int(7 / rate)):
-        misses = 0.5 + 0.5 * np.tanh(ahead @ gaps.T / 2) - p_a
+        misses = sigmoid(ahead @ gaps.T) - p_a
         moved = ahead - ((weights * misses) @ gaps + pull * (ahead - guesses)) / steepest
         rewards, ahead = moved, moved + (1 - rate) / (1 + rate) * (moved - rewards)
     return rewards

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from rlkit.core.validate import finite_array
+from rlkit.core.validate import finite_array, fraction, positive
 from rlkit.envs.cartpole import SCORES
 
 Score = Callable[[np.ndarray], np.ndarray]  # a clip's frames [T+1, ...] to their scores [T+1]
@@ -39,18 +39,10 @@ class SimulatedJudge:
         recency: float = 0.0,
         seed: int = 0,
     ) -> None:
-        if not 0 <= mistakes <= 1:
-            raise ValueError(f"mistakes is a chance, from 0 to 1, not {mistakes!r}.")
-        for name, size in {
-            "noise": noise,
-            "indifference": indifference,
-            "recency": recency,
-        }.items():
-            if not 0 <= size < np.inf:
-                raise ValueError(f"{name} must be a finite number, 0 or more, not {size!r}.")
-        self.score = score
-        self.mistakes, self.noise = mistakes, noise
-        self.indifference, self.recency = indifference, recency
+        self.score, self.mistakes = score, fraction("mistakes", mistakes)
+        self.noise = positive("noise", noise, or_zero=True)
+        self.indifference = positive("indifference", indifference, or_zero=True)
+        self.recency = positive("recency", recency, or_zero=True)
         self.rng = np.random.default_rng(seed)
 
     def rate(self, clip: Frames) -> float:

@@ -8,7 +8,16 @@ from typing import Any
 
 from rlkit.core.loops import uninterrupted
 from rlkit.files import FileError, FilePath, as_path
-from rlkit.preferences.comparisons import Click, Clip, Judged, Label, Pair, Text, check_pair
+from rlkit.preferences.comparisons import (
+    Click,
+    Clip,
+    Judged,
+    Label,
+    Pair,
+    Text,
+    check_pair,
+    pair_of,
+)
 from rlkit.preferences.pooling import pool_logs
 from rlkit.preferences.records import LogFile, StoredLog, pair_fields
 
@@ -51,7 +60,7 @@ class LabelLog:
 
     def not_yet_met(self, pairs: Sequence[Pair]) -> list[Pair]:
         """Those of `pairs` that have been neither answered nor skipped, either way round."""
-        met = {frozenset((x.a, x.b) if isinstance(x, Label) else x) for x in self.clicks}
+        met = {frozenset(pair_of(click)) for click in self.clicks}
         return [pair for pair in pairs if frozenset(pair) not in met]
 
     def answer(self, a: Judged, b: Judged, p_a: float) -> Label:

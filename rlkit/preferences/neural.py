@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from rlkit.core.networks import ensemble_mlp
-from rlkit.core.validate import finite_array, whole_number
+from rlkit.core.validate import finite_array, positive, whole_number
 from rlkit.envs.tasks import OfObs, never
 from rlkit.preferences.bradley_terry import bradley_terry_loss
 from rlkit.preferences.comparisons import Label
@@ -74,16 +74,13 @@ class NeuralReward:
         loss: Loss = bradley_terry_loss,
         ended: OfObs | None = None,
     ) -> None:
-        if not all(0 <= size < np.inf for size in (decay, sparsity, prior)):
-            raise ValueError("decay, sparsity and prior must each be a finite number, 0 or more.")
         self.seed, self.members = whole_number("seed", seed, 0), whole_number("members", members, 2)
-        self.obs_size, self.hidden = (
-            whole_number("obs_size", obs_size),
-            whole_number("hidden", hidden),
-        )
-        self.updates = whole_number("updates", updates)
-        self.decay, self.sparsity, self.prior, self.loss = decay, sparsity, prior, loss
-        self.ended = ended
+        self.obs_size = whole_number("obs_size", obs_size)
+        self.hidden, self.updates = whole_number("hidden", hidden), whole_number("updates", updates)
+        self.decay = positive("decay", decay, or_zero=True)
+        self.sparsity = positive("sparsity", sparsity, or_zero=True)
+        self.prior = positive("prior", prior, or_zero=True)
+        self.loss, self.ended = loss, ended
         self.fit([])
 
     @torch.enable_grad()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rlkit.files import FileError, FilePath, as_path
-from rlkit.preferences.comparisons import Label
+from rlkit.preferences.comparisons import Label, pair_of
 from rlkit.preferences.records import StoredLog, read_log
 
 
@@ -101,7 +101,7 @@ def _shared_without_a_name(log: StoredLog) -> list[str]:
     """A note if a nameless log meets a pair twice. One vote never does, but joined logs do."""
     standing = (record for key, record in log.records.items() if key not in log.undone)
     clicks = (record.click for record in standing if is_unnamed(record.judge))
-    pairs = [frozenset((x.a, x.b) if isinstance(x, Label) else x) for x in clicks]
+    pairs = [frozenset(pair_of(click)) for click in clicks]
     if len(set(pairs)) == len(pairs):
         return []
     return ["it meets a pair twice, so may hold several students. Ask each for a file of their own"]

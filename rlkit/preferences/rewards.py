@@ -9,7 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rlkit.core.validate import finite_array, whole_number
+from rlkit.core.guards import single_number
+from rlkit.core.validate import finite_array, positive, whole_number
 from rlkit.envs.cartpole import cartpole_features
 from rlkit.envs.tasks import Task, never, with_ending
 from rlkit.preferences.bradley_terry import bradley_terry_loss
@@ -49,8 +50,7 @@ class FeatureReward:
         obs_size: int = 4,
         loss: Loss = bradley_terry_loss,
     ) -> None:
-        if not 0 < prior < np.inf:
-            raise ValueError(f"prior must be a positive number, not {prior!r}.")
+        positive("prior", prior)
         self.seed, self.members = whole_number("seed", seed, 0), whole_number("members", members, 2)
         self.prior, self.features, self.obs_size, self.loss = prior, features, obs_size, loss
         one = finite_array("The features", features(np.zeros((1, obs_size))), (1, None))
@@ -169,12 +169,7 @@ def label_weights(n: int, members: int, seed: int) -> np.ndarray:
 
 def check_loss(loss: Tensor) -> Tensor:
     """What a Bradley-Terry loss returned, if it can be learned from."""
-    if not (isinstance(loss, Tensor) and loss.shape == () and loss.requires_grad):
-        raise ValueError(
-            "The loss must return a single finite number, as a torch tensor computed from the "
-            "returns. End with .mean(), and use neither .item(), .detach() nor NumPy."
-        )
-    if not loss.isfinite():
+    if not single_number("The loss", loss, "the returns").isfinite():
         raise ValueError(
             "The loss must return a single finite number. Use logsigmoid, not log(sigmoid)."
         )

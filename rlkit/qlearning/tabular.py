@@ -8,7 +8,7 @@ import numpy as np
 
 from rlkit.core.experience import Batch
 from rlkit.core.loops import uninterrupted
-from rlkit.core.validate import action_array, finite_array, whole_number
+from rlkit.core.validate import action_array, finite_array, fraction, whole_number
 
 
 def q_learning_update(
@@ -45,8 +45,6 @@ class TabularQ:
     ) -> None:
         if not isinstance(memory, Batch):
             raise ValueError("memory must be a Batch: transitions(episodes) or buffer.contents().")
-        if not 0 <= gamma <= 1:
-            raise ValueError(f"gamma must be from 0 to 1, not {gamma}.")
         n_states, n_actions = (whole_number("Each size in shape", size) for size in shape)
         rows = (len(memory.action),)
         columns = (
@@ -60,7 +58,7 @@ class TabularQ:
         # Plain Python numbers, which are quicker than NumPy's when taken one at a time.
         self.memory = list(zip(*(column.tolist() for column in columns), strict=True))
         self.Q = np.zeros((n_states, n_actions))
-        self.gamma, self.update = gamma, q_learning_update
+        self.gamma, self.update = fraction("gamma", gamma), q_learning_update
         self.rng = np.random.default_rng(seed)
 
     def step(self, alpha: float) -> None:

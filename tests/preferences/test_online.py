@@ -10,9 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rlkit
+from rlkit.preferences.bradley_terry import sigmoid
 from rlkit.preferences.online import practice
 from rlkit.preferences.online.inspection import circle, inputs_used, share_right
-from rlkit.preferences.online.posterior import posterior, sigmoid
+from rlkit.preferences.online.posterior import posterior
 from tests.preferences.dials import Dial, dial_run, near, rests_at, weights
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from rlkit.files import FileError, atomic_write
-from rlkit.preferences.comparisons import Click, Label, Pair
+from rlkit.preferences.comparisons import Pair, pair_of
 from rlkit.preferences.records import append_lines, encode_pair, read_log, record_line
 
 SHARE_EVERY = 3  # one pair in three is from a list that every judge goes through
@@ -39,10 +39,6 @@ class Ballot:
 
     def put_away(self) -> None:
         self.cards, self._encoded = [], {}
-
-
-def pair_of(click: Click) -> Pair:
-    return (click.a, click.b) if isinstance(click, Label) else click
 
 
 class Ballots:

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 
 from rlkit.files import FileError, patiently, writing
 from rlkit.preferences.classroom import limits
-from rlkit.preferences.classroom.ballots import Ballot, Ballots, pair_of
+from rlkit.preferences.classroom.ballots import Ballot, Ballots
 from rlkit.preferences.classroom.limits import MAX_NAME, Allowance, Refused
-from rlkit.preferences.comparisons import Label
+from rlkit.preferences.comparisons import Label, pair_of
 from rlkit.preferences.records import append_lines, read_log, record_line
 
 LEFT_OUT = ".left_out"  # a hidden folder, so that whatever pools the class leaves them out too

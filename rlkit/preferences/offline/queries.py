@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlkit.core.experience import Episode
+from rlkit.preferences.bradley_terry import sigmoid
 from rlkit.preferences.offline import shortcuts
 from rlkit.preferences.offline.dataset import start_states
 from rlkit.preferences.offline.dynamics import MEMBERS, Dynamics, Rollout, checked_rollout
@@ -39,8 +40,7 @@ def score_pairs(
     The returns are [members, pairs]. u_R is the standard deviation over members of the chance
     that A wins, and `u_t` [pairs] is how unsure the dynamics model is of the two clips.
     """
-    p_a = (1 + np.tanh((return_a - return_b) / 2)) / 2  # the sigmoid, safe from overflow
-    return p_a.std(axis=0) - lambda_t * u_t
+    return sigmoid(return_a - return_b).std(axis=0) - lambda_t * u_t
 
 
 def recorded_clips(dataset: Sequence[Episode], steps: int, rng: np.random.Generator) -> Candidates:

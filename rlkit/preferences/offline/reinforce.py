@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from rlkit.core.experience import Episode
+from rlkit.core.guards import single_number
 from rlkit.core.policies import Policy
 from rlkit.core.validate import finite_array, whole_number
 from rlkit.envs.tasks import Task, never
@@ -33,7 +34,7 @@ def policy_gradient_step(
 ) -> None:
     """Improve `policy` on N rollouts of T steps: obs [N, T, D], action and advantage [N, T]."""
     log_prob = policy(obs).log_prob(action)
-    loss = _checked_loss(reinforce_loss(log_prob, advantage))
+    loss = single_number("reinforce_loss", reinforce_loss(log_prob, advantage), "log_prob")
     policy.zero_grad()
     loss.backward()
     # Only the direction counts, because a learned reward can come out at any scale.
@@ -144,15 +145,6 @@ def checked_task(
             stacklevel=3,
         )
     return task
-
-
-def _checked_loss(loss: Tensor) -> Tensor:
-    if not isinstance(loss, Tensor) or loss.shape != () or not loss.requires_grad:
-        raise ValueError(
-            "reinforce_loss must return a single number, as a torch tensor computed from "
-            "log_prob. End with .mean(), and use neither .item(), .detach() nor NumPy."
-        )
-    return loss
 
 
 def _gradient_length(policy: nn.Module) -> float:

@@ -12,7 +12,7 @@ from rlkit.core.loops import progress_bar
 from rlkit.core.validate import whole_number
 from rlkit.files import FileError, FilePath
 from rlkit.policy import PPO, PPOConfig
-from rlkit.preferences.comparisons import Clip, Pair
+from rlkit.preferences.comparisons import Clip, Pair, pair_of
 from rlkit.preferences.labels import LabelLog
 from rlkit.preferences.loop import PreferenceLoop
 from rlkit.preferences.online import inspection, practice
@@ -172,7 +172,7 @@ class OnlineElicitation(PreferenceLoop):
     def _choose(self) -> Pair:
         """A pair with a clip that the judge has not yet seen, if there is one."""
         clicks = self.log.clicks
-        seen = {c for x in clicks for c in (x if isinstance(x, tuple) else (x.a, x.b))}
+        seen = {clip for click in clicks for clip in pair_of(click)}
         # The untrained agent's clips stay in play, in case early slips have led it into a rut.
         pool = dict.fromkeys([*self.clips, *self._first_clips])
         new = [clip for clip in pool if clip not in seen] or self.clips

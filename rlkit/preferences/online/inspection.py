@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from rlkit.preferences.bradley_terry import sigmoid
 from rlkit.preferences.comparisons import Clip, Label, Pair
-from rlkit.preferences.online.posterior import sigmoid
 from rlkit.preferences.online.reward import QuadraticReward
 
 OVERRULED = 0.15  # the share of answers against the reward that is too many to be slips

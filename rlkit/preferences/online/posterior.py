@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from rlkit.preferences.bradley_terry import sigmoid
 from rlkit.preferences.rewards import meant
 
 
@@ -32,8 +33,3 @@ def posterior(gap: np.ndarray, p_a: np.ndarray, prior: np.ndarray) -> tuple[np.n
             pinned = 1 - np.diag(covariance()) / variance
             variance = np.minimum((weights**2 + prior) / (pinned + 1), 100 * prior)
     return weights, covariance()
-
-
-def sigmoid(lead: np.ndarray) -> np.ndarray:
-    """1 / (1 + exp(-lead)), in a form that cannot overflow."""
-    return 0.5 + 0.5 * np.tanh(lead / 2)

@@ -99,7 +99,7 @@ def play(
         while len(lanes) and len(played) < max_steps:
             played.append(last := pool.step(partial(act, len(played), lanes), only=lanes))
             lanes = lanes[~(last.terminated | last.truncated)]
-    steps, episodes = Step(*map(np.concatenate, zip(*played, strict=True))), []
+    steps, episodes = Step.join(played), []
     for lane in range(n):
         own = Step(*(field[steps.lane == lane] for field in steps))
         obs = numbers(np.concatenate([own.obs[:1], own.next_obs]), agent.space)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from rlkit.core.validate import finite_array
+from rlkit.preferences.bradley_terry import sigmoid
 from rlkit.preferences.comparisons import Clip, Pair
-from rlkit.preferences.online.posterior import sigmoid
 from rlkit.preferences.online.reward import QuadraticReward
 
 CANDIDATES = 600
