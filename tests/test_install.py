@@ -46,7 +46,7 @@ def test_the_wheel_with_no_network_and_the_git_url(clone, tmp_path):
         PIP_CONFIG_FILE=os.devnull,
     )
     run(rlkit, "init", "course", "--exercises", cwd=tmp_path)
-    run(rlkit, "run", "00", "10", cwd=tmp_path / "course")  # 10 reads the data folder
+    run(rlkit, "run", "00", "04", cwd=tmp_path / "course")  # 04 reads the data folder
     assert "Not attempted" in (tmp_path / "course/build/html/00_start_here.html").read_text("utf-8")
 
     run(rlkit, "new", "mine/20_my_topic", cwd=tmp_path)  # a teacher's own lesson

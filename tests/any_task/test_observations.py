@@ -27,6 +27,7 @@ def test_a_dqn_learns_and_carries_on_from_a_file(cue, tmp_path):
     assert agent.q_values(agent.buffer.contents().obs).shape == (1040, 2)
 
 
+@pytest.mark.slow
 def test_a_clone_learns_from_saved_episodes_and_from_dagger(cue, tmp_path):
     episodes = rlkit.collect(cue, cue.teacher, 60)
     rlkit.save_episodes(tmp_path / "e.npz", episodes)
@@ -48,6 +49,7 @@ def test_minari_keeps_them(cue, tmp_path):
     same(rlkit.read_minari(tmp_path / "cue-v0"), episodes)
 
 
+@pytest.mark.slow
 def test_blackjack_sticks_on_20_and_draws_on_8():
     agent = DQN("Blackjack-v1", DQNConfig(validate_every=0)).train(8000, progress=False)
     assert agent.policy([(20, 7, 0), (8, 10, 0)]).tolist() == [0, 1]
@@ -70,6 +72,7 @@ def taxi():
     return teacher, Demos.from_episodes(rlkit.collect("Taxi-v4", teacher, 1000))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by_csv", [False, True])
 def test_a_states_number_is_not_taken_for_a_quantity(taxi, by_csv, tmp_path):
     teacher, demos = taxi

@@ -32,6 +32,7 @@ def dynamics(dataset):
     return rlkit.Dynamics(dataset)
 
 
+@pytest.mark.slow
 def test_a_judge_who_likes_speed_gets_the_car_up_the_hill_and_the_opposite_does_not(
     dataset, task, dynamics
 ):

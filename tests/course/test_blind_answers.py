@@ -24,6 +24,7 @@ ACCEPTED = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ANSWERS)
 def test_it_is_judged_as_it_was_labelled(name):
     task = exercises()[name.partition("_")[2].rpartition("_")[0]]

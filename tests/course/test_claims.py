@@ -52,6 +52,7 @@ def test_a_mistake_in_a_claim_is_not_taken_for_a_result(monkeypatch):
         claim(lambda: np.maen([1]) > 0, "The mean is positive.")
 
 
+@pytest.mark.rough
 def test_a_false_claim_fails_a_lesson_under_nbval(tmp_path):
     for name in ("conftest.py", "pyproject.toml"):
         shutil.copy(ROOT / name, tmp_path)

@@ -163,6 +163,7 @@ def mine(tmp_path_factory):
     return folder
 
 
+@pytest.mark.rough
 def test_a_teachers_lesson_with_points_and_a_hidden_check(mine, tmp_path):
     lenient = CHECKS.replace('attempt.expect(3, mistakes={"That is the square.": 9})', "pass")
     spy = (

@@ -46,6 +46,7 @@ def marks(notebooks, folder):
     return [{name[3:] for name in columns if row[name]} for _, row in columns.iterrows()]
 
 
+@pytest.mark.rough
 def test_answers_that_warn_or_lean_on_other_cells_earn_their_marks(tmp_path):
     warns = "    return torch.nn.functional.nll_loss(torch.nn.functional.log_softmax(z), a)"
     first = answer(lesson("06"), "cloning_loss", f"def cloning_loss(z, a):\n{warns}")

@@ -1,10 +1,10 @@
 """What must hold for every committed lesson. nbval runs the lessons themselves."""
 
-import copy
 import re
 
 import nbformat
 import pytest
+from nbclient.exceptions import CellExecutionError
 
 import rlkit
 from rlkit.course.authoring import read_source
@@ -12,7 +12,7 @@ from rlkit.course.checking import exercises
 from rlkit.course.editions import exercise_edition
 from rlkit.course.exporting import export
 from rlkit.course.handins import exercise_names
-from rlkit.course.lessons import NOTEBOOKS, find_lessons
+from rlkit.course.lessons import NOTEBOOKS, ROOT, find_lessons
 from rlkit.course.running import WIDGET_VIEW, execute, read_notebook
 from rlkit.course.suspects import CARTPOLE
 
@@ -97,14 +97,39 @@ def test_every_formula_survives_export(path, tmp_path):
     assert "<math" in page and not re.findall(r"\\[a-zA-Z]+", page)
 
 
+def run_twice(sources, folder):
+    cells = ["%load_ext tests.course.repeating", *(f"%%twice\n{source}" for source in sources)]
+    notebook = nbformat.v4.new_notebook(cells=[*map(nbformat.v4.new_code_cell, cells)])
+    execute(notebook, folder, env={"PYTHONPATH": str(ROOT)})
+    return notebook
+
+
+@pytest.mark.rough
+def test_a_cell_is_run_again_unless_it_would_start_just_as_before(tmp_path):
+    runs = {
+        "import threading, rlkit\nn, rows, lock = 0, [], threading.Lock()": 1,
+        "agent = rlkit.DQN('CartPole-v1')\ndef add(): rows.append(1)": 1,
+        "agent = rlkit.DQN('CartPole-v1')\nagent.step()": 1,
+        "for n in range(len(rows) + 3): n + agent.steps": 1,
+        "n = n + 1": 2,
+        "add()": 2,
+        "agent.step()": 2,
+        "[agent.act([[0, 0, 0, 0]]) for _ in 'a']": 2,  # it draws from its generator
+        "open('file', 'w').close()": 2,
+        "lock.locked()": 2,
+    }
+    cells = run_twice([f"{source}\nprint('ran')" for source in runs], tmp_path).cells[1:]
+    assert [cell.outputs[0].text.count("ran") for cell in cells] == list(runs.values())
+    with pytest.raises(CellExecutionError, match="pop from empty list"):
+        run_twice(["rows = [1]", "rows.pop()"], tmp_path)
+
+
 @pytest.mark.rough
 @every_lesson
-def test_untouched_exercises_run_to_the_end_with_every_cell_run_twice(path, tmp_path):
+def test_untouched_exercises_run_to_the_end_and_any_cell_can_be_run_twice(path, tmp_path):
     notebook = exercise_edition(read_notebook(path))
     names = exercise_names(notebook)
-    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    notebook.cells = [copy.deepcopy(cell) for cell in code for _ in range(2)]
-    execute(notebook, tmp_path)
+    notebook = run_twice([c.source for c in notebook.cells if c.cell_type == "code"], tmp_path)
     shown = [output.get("data", {}).get("text/plain", "") for output in outputs(notebook)]
     assert sum(text.startswith("Not attempted.") for text in shown) == 2 * len(names)
     assert any(text.startswith(f"0 of {len(names)} exercises") for text in shown)

@@ -49,6 +49,7 @@ def built(source, scope, name):
     return scope[name]
 
 
+@pytest.mark.slow
 @every_exercise
 def test_every_mutant_that_behaves_differently_is_refused(task):
     scope, sources = worked(task.lesson)
@@ -69,6 +70,7 @@ def test_every_mutant_that_behaves_differently_is_refused(task):
     assert passed == set(listed.get(task.name, {})), "\n".join(sorted(passed))
 
 
+@pytest.mark.slow
 @every_exercise
 def test_the_solution_is_right_whatever_the_seed_of_the_inputs(task):
     solution = worked(task.lesson)[0][task.name]

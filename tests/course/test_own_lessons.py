@@ -52,6 +52,7 @@ def mean_reward(rewards):
     return sum(rewards) / len(rewards)
 
 
+@pytest.mark.rough
 def test_the_new_lesson_runs_in_both_editions():
     assert main(HAND_OUT) == 0
     assert ANSWER not in text_of("students")

@@ -112,6 +112,7 @@ def test_run_writes_pages_that_need_no_network_and_goes_on_after_a_failure(tmp_p
     assert ["Has an error" in entry for entry in entries] == [True, False, True]
 
 
+@pytest.mark.rough
 def test_a_new_lesson_is_published_with_its_results_and_without_its_answer(tmp_path):
     assert main(["new", str(tmp_path / "mine/20_my_topic")]) == 0
     words = ["--from", str(tmp_path / "mine"), "--out", str(tmp_path / "site"), "--no-solutions"]

@@ -114,7 +114,7 @@ def test_an_interrupt_lets_the_step_finish():
 @pytest.mark.parametrize(
     ("loss", "cause"),
     [
-        (lambda z, a: z[:, 0], r"one number.*shape \(40,\)"),
+        (lambda z, a: z[:, 0], r"single number.*shape \(40,\)"),
         (lambda z, a: z.mean().item(), "float"),
         (lambda z, a: z.mean() * np.nan, "NaN"),
     ],

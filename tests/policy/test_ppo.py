@@ -53,6 +53,7 @@ def stepped(agent, n):
     return agent
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("env", "mark"), [(POLE, 475), (PENDULUM, -220), (KART, 224)])
 def test_the_presets_solve_their_tasks(env, mark):
     agent = PPO(env).train(progress=False)
@@ -214,6 +215,7 @@ def clone_of(env, rule, seed=0):
     return rlkit.Cloner(demos, seed).train(progress=False)
 
 
+@pytest.mark.slow
 def test_an_eased_warm_start_keeps_more_of_a_good_clone_than_a_rough_one():
     clones = [clone_of(KART, rlkit.kart_rule, seed) for seed in range(4)]
     config = replace(rlkit.PPO_PRESETS[KART], validate_every=1, validation_episodes=32)

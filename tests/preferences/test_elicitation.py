@@ -33,6 +33,7 @@ def state(run):
     return run.labels, run.query, run.policy.weights.tolist(), run.history["labels"].tolist()
 
 
+@pytest.mark.slow
 def test_twenty_answers_balance_the_real_pole_and_reversed_ones_drop_it():
     dataset = rlkit.cartpole_dataset("poor", seed=0)
     run = rlkit.Elicitation(dataset, seed=0)
@@ -203,6 +204,7 @@ def test_an_interrupt_while_training_waits_for_the_answer_to_finish(short_rollou
     assert state(run) == state(calm)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("wish", "side"), [("left", -1), ("right", 1)])
 def test_a_side_judges_reward_peaks_near_the_wish_and_the_pole_stays_up(wish, side):
     run = rlkit.Elicitation(rlkit.cartpole_dataset("mixed"), update_every=10)

@@ -194,6 +194,7 @@ def test_surprise_by_hand():
     assert surprise(lambda obs: obs[:, 0], labels) == pytest.approx(-np.log(0.9 * 0.1 * 0.5))
 
 
+@pytest.mark.slow
 def test_raw_observations_are_enough_to_balance(dataset, dynamics):
     raw = TaskReward(replace(CARTPOLE, features=None))
     run = rlkit.Elicitation(dataset, dynamics=dynamics, reward=raw, refit_every=2, update_every=15)

@@ -94,6 +94,7 @@ def check_what_is_said(students, names, words):
     assert shared or "Your agreement is" not in words
 
 
+@pytest.mark.rough
 @settings(max_examples=10, deadline=None, derandomize=True, database=None)
 @given(st.lists(a_student, min_size=1, max_size=4))
 @example(CLASSES["six and four"])
