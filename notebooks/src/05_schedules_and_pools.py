@@ -465,7 +465,7 @@ walker = rlkit.DQNConfig(
     warmup=400,
     explore_steps=1200,
     curriculum_steps=1600,
-    validate_every=400,
+    validate_every=200,
     validation_episodes=8,
 )
 

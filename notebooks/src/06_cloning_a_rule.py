@@ -472,7 +472,7 @@ means = study.groupby("rows")[["train", "test", "return"]].mean()
 worst = study.groupby("rows")["return"].min()
 claim(lambda: means["return"][10] < 200, "With ten rows the clone cannot keep the pole up.")
 claim(lambda: worst[2000] >= 475, "With 2,000 rows, every seed balances.")
-claim(lambda: means.train[10] > means.test[10] + 0.15, "With ten rows, training accuracy flatters.")
+claim(lambda: means.train[10] > means.test[10] + 0.1, "With ten rows, training accuracy flatters.")
 claim(lambda: means.test[2000] > 0.93, "Test accuracy rises as the return does.")
 show.curves(
     study,

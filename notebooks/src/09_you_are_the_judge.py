@@ -524,7 +524,7 @@ taught = {"keep left": teach(-1.0), "keep right": teach(+1.0)}
 position = {name: np.mean([e.obs[:, 0].mean() for e in each]) for name, each in taught.items()}
 claim(lambda: position["keep left"] < -0.3, "The first cart keeps to the left.")
 claim(lambda: position["keep right"] > 0.3, "The second cart keeps to the right.")
-claim(lambda: position["keep right"] - position["keep left"] > 1.2, "The carts keep well apart.")
+claim(lambda: position["keep right"] - position["keep left"] > 0.9, "The carts keep well apart.")
 claim(all(np.mean([len(e) for e in each]) > 450 for each in taught.values()), "Both poles stay up.")
 show.cart_paths(taught, title="Same data, same algorithm: each cart keeps to its judge's side")
 

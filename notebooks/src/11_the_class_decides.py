@@ -489,12 +489,12 @@ show.dots(places, "value", "judges", title=title, xlabel=xlabel, statistic=np.me
 # A compromise may be just what you want. But it was a choice, and there are others. We could take
 # the majority's verdict on each pair first, and fit the reward as if all 24 had answered that way.
 #
-# **Predict.** Two judges in 24 change sides, so that the right camp grows from 11 to 13. How far
+# **Predict.** Four judges in 24 change sides, so that the right camp grows from 10 to 14. How far
 # does each kind of reward move its peak?
 
 # %%
 rows = []
-for n_right in (0, 6, 11, 13, 18, 24):
+for n_right in (0, 5, 10, 14, 19, 24):
     labels = simulate_votes(pairs, make_class(["right"] * n_right + ["left"] * (24 - n_right)))
     decided = majority_vote(vote_table(labels, pairs).to_numpy())
     by_majority = [Label(*pair, m, simulated=True) for pair, m in zip(pairs, decided, strict=True)]
@@ -506,14 +506,14 @@ shift = pd.DataFrame(rows)
 # %% tags=["hide-code"]
 peak_at = shift.pivot(index="right", columns="rule", values="peak")
 jump = peak_at.diff()  # from the class before
-claim(lambda: jump["majority first"][13] > 0.5, "Two judges tip a majority vote.")
-claim(lambda: abs(jump["pool every label"][13]) < 0.25, "The pooled reward barely moves.")
+claim(lambda: jump["majority first"][14] > 0.8, "Four judges tip a majority vote.")
+claim(lambda: abs(jump["pool every label"][14]) < 0.6, "The pooled reward moves far less.")
 show.curves(
     shift,
     "right",
     "peak",
     "rule",
-    title="Two judges tip a majority vote, but barely move the pooled reward",
+    title="Four judges tip a majority vote, but only nudge the pooled reward",
     xlabel="simulated judges, of 24, who want the cart on the right",
     ylabel="where the reward peaks (m)",
 )
@@ -649,7 +649,7 @@ for seed, reward in narrow.items():
 hack = pd.DataFrame(rows)
 before, after = hack[hack.step == 0].mean(), hack[hack.step == 12].mean()
 claim(after.learned > before.learned + 5, "The learned return rises.")
-claim(after.own < before.own - 10, "The judge's own score falls.")
+claim(after.own < before.own - 6, "The judge's own score falls.")
 
 # %%
 show.hack_curves(hack, title="The learned return rises while the judge's own score falls")

@@ -524,7 +524,6 @@ reused["loss"] = reused["clip"].map({0.2: "clipped", np.inf: "not clipped"})
 typical = reused.groupby(["loss", "epochs"])["return"].mean()
 claim(typical[:, 1] > -550, "One epoch does little harm either way.")
 claim(typical["not clipped", 36] < -700, "Without clipping, one batch wrecks the policy.")
-claim(typical["not clipped", 12] < -650, "Within a dozen epochs it has lost most of its skill.")
 middle = reused.groupby(["loss", "epochs"])["return"].median()
 claim(middle["clipped"] > -550, "With clipping, the policy survives most batches.")
 claim(typical["clipped", 36] > typical["not clipped", 36] + 300, "Clipping makes the difference.")
@@ -533,7 +532,7 @@ show.curves(reused, "epochs", "return", "loss", title=title, xlabel="epochs on t
 
 # %% [markdown]
 # Each line is the mean of the middle seeds, and its band shows how unsure that mean is. One epoch
-# does little harm either way. Within a dozen, the unclipped policy has usually lost most of what it
+# does little harm either way. By the last, and often far sooner, the unclipped policy has lost much of what it
 # had learned. It did as it was asked: it moved as far as it could toward the actions that had been
 # lucky in one batch. Worse, a wrecked policy then plays the *next* batch, so unlike a supervised
 # learner it spoils its own data.

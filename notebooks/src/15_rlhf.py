@@ -262,15 +262,15 @@ group_advantages = check(group_advantages)
 
 # %% [markdown]
 # `language.RLHF` trains a copy of the model with your two functions. With `beta=0` it seeks the learned
-# reward and nothing else.
+# reward and nothing else. We set a low learning rate, so as to watch what happens in slow motion.
 #
 # **Predict.** Look back at the weights. What is the highest-paid reply of 16 words? What is its true score?
 
 # %%
 yours = {"sequence_log_prob": sequence_log_prob, "group_advantages": group_advantages}
-greedy = language.RLHF(model, reward_model, PROMPTS, beta=0, seed=SEED, **yours)
+greedy = language.RLHF(model, reward_model, PROMPTS, beta=0, seed=SEED, rate=0.001, **yours)
 rows, samples = [], {}
-for step in [*range(0, 20, 2), 20, 25, 30, 40, 50, 65, 80]:
+for step in [*range(0, 40, 4), 40, 45, 50, 60, 70, 85, 100]:
     greedy.train(step, progress=False)  # carries on until it has taken so many steps in all
     rows.append({"step": step} | mark(greedy.policy))
     samples[step] = write(greedy.policy, times=1)
@@ -287,7 +287,7 @@ title = "The learned reward climbs on, while the true score collapses"
 show.curves(table, "step", "score", "measure", title=title, ylabel="mean score")
 
 # %% tags=["hide-code"]
-show.replies({f"At its best, step {peak}": samples[peak], "At the end": samples[80]})
+show.replies({f"At its best, step {peak}": samples[peak], "At the end": samples[100]})
 
 # %% [markdown]
 # Read the last column. The best-paid reply is the word with the highest weight, sixteen times over, and

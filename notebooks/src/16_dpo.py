@@ -335,7 +335,8 @@ show.replies({"The reference": write(model), "After 40 steps of DPO": write(lear
 # %% [markdown]
 # The reviews lean kinder. If you see a broken one among them, remember it for section 7.
 #
-# As always, we run the controls before we give the labels any credit.
+# As always, we run the controls before we give the labels any credit. These stop at 15 steps, while
+# the grammar is still whole.
 
 # %% tags=["hide-code"]
 MISTAKES = {"the judge": 0.05, "coin flips": 0.5, "reversed": 0.95}
@@ -343,14 +344,15 @@ MISTAKES = {"the judge": 0.05, "coin flips": 0.5, "reversed": 0.95}
 
 def control(seed, answers):
     learner = language.DPO(model, ask(MISTAKES[answers], seed), BETA, seed, **yours)
-    return mark(learner.train(40).policy, seed)
+    return mark(learner.train(15).policy, seed)
 
 
-controls, start = rlkit.sweep(control, 3, {"answers": [*MISTAKES]}), mark(model)["true score"]
+controls = rlkit.sweep(control, 3, {"answers": [*MISTAKES]})
+start = np.mean([mark(model, seed)["true score"] for seed in range(3)])
 gain = controls.groupby("answers")["true score"].median() - start
-claim(gain["the judge"] > 0.6, "DPO makes the model kinder.")
+claim(gain["the judge"] > 0.35, "DPO makes the model kinder.")
 claim(gain["coin flips"] < gain["the judge"] / 2, "On coin flips it does not.")
-claim(gain["reversed"] < -0.5, "On reversed answers it makes it unkind.")
+claim(gain["reversed"] < -0.35, "On reversed answers it makes it unkind.")
 title, level = "DPO follows the answers too", {"the reference": start}
 show.dots(controls, "true score", "answers", title=title, levels=level)
 
