@@ -50,7 +50,7 @@ def test_an_episode_is_cut_off_at_100_steps():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"p_move": 1.5}, "probability"),
+        ({"p_move": 1.5}, "p_move must be from 0 to 1"),
         ({"size": (3, 3)}, "x from 0 to 2"),
         ({"size": (0, 3)}, "width"),
         ({"rewards": {(1, 1): np.nan}}, "NaN"),
