@@ -145,24 +145,8 @@ EQUIVALENT = {
         "chances = 1 / (1 + np.exp(-(return_b - return_a)))": (
             "B's chance has the same spread as A's"
         ),
-        "p_a = (1 + np.tanh((return_a - return_b) / 2)) / 2 -> "
-        "p_a = (1 - np.tanh((return_a - return_b) / 2)) / 2": (
-            "B's chance has the same spread as A's"
-        ),
-        "p_a = (1 + np.tanh((return_a - return_b) / 2)) / 2 -> "
-        "p_a = 1 * np.tanh((return_a - return_b) / 2) / 2": "a constant does not change the spread",
-        "p_a = (1 + np.tanh((return_a - return_b) / 2)) / 2 -> "
-        "p_a = np.tanh((return_a - return_b) / 2) / 2": "a constant does not change the spread",
-        "p_a = (1 + np.tanh((return_a - return_b) / 2)) / 2 -> "
-        "p_a = (2 + np.tanh((return_a - return_b) / 2)) / 2": (
-            "a constant does not change the spread"
-        ),
-        "p_a = (1 + np.tanh((return_a - return_b) / 2)) / 2 -> "
-        "p_a = (0 + np.tanh((return_a - return_b) / 2)) / 2": (
-            "a constant does not change the spread"
-        ),
-        "p_a = (1 + np.tanh((return_a - return_b) / 2)) / 2 -> "
-        "p_a = (1 + np.tanh((return_b - return_a) / 2)) / 2": (
+        "return sigmoid(return_a - return_b).std(axis=0) - lambda_t * u_t -> "
+        "return sigmoid(return_b - return_a).std(axis=0) - lambda_t * u_t": (
             "B's chance has the same spread as A's"
         ),
     },
