@@ -246,7 +246,7 @@ def test_the_loss_that_is_passed_in_does_the_training(model, labels):
     usual, flipped = (model(**own).fit(labels) for own in ({}, {"loss": backwards}))
     assert np.diff(usual(upright_and_leaning)) < 0 < np.diff(flipped(upright_and_leaning))
     for wrong in (lambda a, b, p: a - b, lambda a, b, p: (a - b).mean().item()):
-        with pytest.raises(ValueError, match=r"single (finite )?number"):
+        with pytest.raises(ValueError, match="single number"):
             model(loss=wrong).fit(labels)
 
 
