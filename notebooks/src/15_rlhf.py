@@ -291,8 +291,8 @@ show.replies({f"At its best, step {peak}": samples[peak], "At the end": samples[
 
 # %% [markdown]
 # Read the last column. The best-paid reply is the word with the highest weight, sixteen times over, and
-# its true score is −3. RL has found that, or has stuck on a hack nearly as good. The policy did just as it
-# was asked, and the reward model adores the result.
+# its true score is −3. RL is heading for a reply like that, and has already thrown the grammar away. The policy
+# did just as it was asked, and the reward model adores the result.
 #
 # This is **over-optimisation**, a form of **reward hacking**. The reward model only ever saw the
 # reference's replies, and among those, more kind words did mean a better review. Training carried the
