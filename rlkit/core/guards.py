@@ -28,29 +28,35 @@ def checked_tensor(name: str, value: Any, shape: tuple[int, ...]) -> Tensor:
     if not isinstance(value, Tensor):
         raise ValueError(f"{name} must return a torch tensor, not {type(value).__name__}.")
     if value.shape != shape:
-        hint = "Look for a [B, 1] that met a [B]." if shape else "Take the mean over the batch."
-        raise ValueError(f"{name} returned shape {tuple(value.shape)}, not {tuple(shape)}. {hint}")
+        raise ValueError(
+            f"{name} returned shape {tuple(value.shape)}, not {tuple(shape)}. "
+            "Look for a [B, 1] that met a [B]."
+        )
     return value
 
 
 def single_number(name: str, loss: Any, source: str) -> Tensor:
     """`loss`, if it is one number whose gradient leads back to the argument `source`."""
-    if not (isinstance(loss, Tensor) and loss.shape == () and loss.requires_grad):
+    if not isinstance(loss, Tensor) or loss.shape != ():
         raise ValueError(
-            f"{name} must return a single number, as a torch tensor computed from {source}. End "
-            "with .mean(), and use neither .item(), .detach() nor NumPy. It returned a "
+            f"{name} must return a single number, as a torch tensor. Take the mean over the batch, "
+            "and use neither .item() nor NumPy. It returned a "
             f"{type(loss).__name__} of shape {tuple(getattr(loss, 'shape', ()))}."
+        )
+    if not loss.requires_grad:
+        raise ValueError(
+            f"{name} has no gradient. Compute that single number from {source}, in torch, with "
+            "no .detach()."
         )
     return loss
 
 
 def checked_loss(name: str, value: Any, source: str) -> Tensor:
-    """`value`, if it is a loss that can be learned from. `source` is the argument it depends on."""
-    if not math.isfinite(checked_tensor(name, value, ()).item()):
+    """`value`, if it is such a number, and finite too."""
+    loss = single_number(name, value, f"`{source}`")
+    if not math.isfinite(loss.item()):
         raise Diverged(f"The loss from {name}")
-    if not value.requires_grad:
-        raise ValueError(f"{name} has no gradient. Compute it from `{source}`, in torch.")
-    return value
+    return loss
 
 
 @contextmanager
