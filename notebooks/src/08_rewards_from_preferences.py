@@ -709,6 +709,7 @@ few, *_, many = unseen.values()
 surest, *_, least_sure = list(fifths.values())[-1].error
 claim(many.u_R.mean() < 0.6 * few.u_R.mean(), "Disagreement falls as labels arrive.")
 claim(many.error.mean() < 0.85 * few.error.mean(), "The error falls as labels arrive.")
+claim(many.error.mean() < 0.11, "It ends well below the 0.17 of calling every pair a toss-up.")
 claim(least_sure > 1.5 * surest, "With many labels, the surest pairs are the most nearly right.")
 show.curves(
     pd.concat(fifths, names=["fitted to", "fifth"]).reset_index(),

@@ -507,7 +507,8 @@ shift = pd.DataFrame(rows)
 peak_at = shift.pivot(index="right", columns="rule", values="peak")
 jump = peak_at.diff()  # from the class before
 claim(lambda: jump["majority first"][14] > 0.8, "Four judges tip a majority vote.")
-claim(lambda: abs(jump["pool every label"][14]) < 0.6, "The pooled reward moves far less.")
+share = jump["pool every label"].abs() / jump["majority first"]
+claim(lambda: share[14] < 0.5, "The pooled reward moves less than half as far.")
 show.curves(
     shift,
     "right",

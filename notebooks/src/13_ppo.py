@@ -471,9 +471,12 @@ agent, rng = rlkit.PPO("Pendulum-v1", config, SEED, **yours), np.random.default_
 untrained = copy.deepcopy(agent)
 settings = config.epochs, config.minibatch_size, config.clip
 
-for _ in range(16):
+for n in range(1, 33):
     batch = agent.standardise(agent.estimate(agent.play()))  # boxes 1 and 2 of the diagram
     ppo_epochs(agent.actor, agent.critic, agent.optimizer, batch, *settings, rng)  # box 3
+    # Sixteen batches are usually enough. But learning can stumble, so validate before stopping.
+    if n >= 16 and rlkit.evaluate("Pendulum-v1", agent.policy, 10, SEED + 2).mean() > -300:
+        break
 
 # %%
 tests = rlkit.collect("Pendulum-v1", agent.policy, episodes=20, seed=SEED + 1)

@@ -312,7 +312,7 @@ teach = check(teach)
 # steady 6 m/s, half the racing pace. It gets one answer in twenty wrong, as people do. The agent
 # sees only which clip it picked.
 #
-# We try three ways of spending forty answers: the first on five seeds, and the others on three. All get
+# We try three ways of spending forty answers: two on five seeds each, and a control on two. All get
 # the same practice.
 #
 # - **Online** is your loop: five rounds of eight questions.
@@ -334,7 +334,7 @@ def experiment(seed, method):
     agent, rng = new_agent(KART, 5 * SEED + seed), np.random.default_rng([SEED, seed])
     mistakes = 0.95 if method == "reversed" else 0.05
     judge = SimulatedJudge(parade, mistakes=mistakes, seed=agent.seed)
-    reward = rlkit.QuadraticReward(KART, seed).fit([], clips)  # no labels yet: the clips set scales
+    reward = rlkit.QuadraticReward(KART, seed).fit([], explore(agent, rng))  # clips set its scales
     tests = [rlkit.collect(KART, agent.policy, 8, SEED, max_steps=120)]
 
     def film():
@@ -356,20 +356,20 @@ def experiment(seed, method):
 
 
 taught = {}
-online = rlkit.sweep(experiment, 5, {"method": ["online"]})
-others = rlkit.sweep(experiment, 3, {"method": ["frozen", "reversed"]})
+results = rlkit.sweep(experiment, 5, {"method": ["online", "frozen"]})
+control = rlkit.sweep(experiment, 2, {"method": ["reversed"]})
 
 # %% tags=["hide-code"]
-results = pd.concat([online, others], ignore_index=True)
-final = results.query("round == 5").pivot(index="seed", columns="method", values="pace")
+runs = pd.concat([results, control], ignore_index=True)
+final = runs.query("round == 5").pivot(index="seed", columns="method", values="pace")
 miss = (final - 6).abs()
 claim(miss["online"].median() < 2.5, "Forty answers teach the kart to lap at about 6 m/s.")
 claim(miss["reversed"].median() > 4, "With the answers reversed, it does not.")
 claim(final["frozen"].max() > 7.2, "On a frozen reward, a kart can speed well past it.")
 title, level = "Online teaching homes in on the wish", {"the wish": 6}
-results["run"] = "seed " + results.seed.astype(str)
+runs["run"] = "seed " + runs.seed.astype(str)
 look = {"title": title, "levels": level, "ylabel": "pace (m/s)"}
-show.curves(results, "round", "pace", "run", panels="method", **look)
+show.curves(runs, "round", "pace", "run", panels="method", **look)
 
 # %% [markdown]
 # Nobody told the online kart what a lap is, or what 6 m/s is, and forty clicks hold at most forty

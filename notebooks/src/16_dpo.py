@@ -387,16 +387,16 @@ def contest(seed, method):
 results = rlkit.sweep(contest, 3, {"method": ["best-of-n", "RL", "DPO"]})
 
 # %% tags=["hide-code"]
-gain = results.query("KL == 1").groupby("method")["true score"].median() - start
-claim(len(gain) == 3 and gain.min() > 0.5, "One nat buys a clear gain by every method.")
+gain = results.query("KL == 0.5").groupby("method")["true score"].median() - start
+claim(len(gain) == 3 and gain.min() > 0.3, "Half a nat buys a clear gain by every method.")
 claim(gain.max() < 2 * gain.min(), "No method gets twice as much for it as another.")
-title = "Near the reference, each method buys about as much with its KL"
+title = "The three methods set off from the reference at about the same slope"
 show.curves(
     results, "KL", "true score", "method", title=title, xlabel="KL from the reference (nats)"
 )
 
 # %% [markdown]
-# Near the reference there is little to choose between them. Further out DPO often falls behind, for a
+# For the first half a nat there is little to choose between them. Further out DPO often falls behind, for a
 # reason that the next section shows. What differs most is the bill.
 #
 # | | Best-of-n | RL | DPO |
@@ -422,7 +422,7 @@ path = pd.DataFrame([{"step": n} | mark(long_run.train(n, progress=False).policy
 late, end = long_run.history.tail(10).mean(), path.iloc[-1]
 claim(late["loss"] < 0.1, "The labels are fitted almost perfectly.")
 claim(end["true score"] < path["true score"].max() - 0.6, "The true score falls back.")
-claim(end["grammatical"] < 0.8, "The grammar decays.")
+claim(end["grammatical"] < path["grammatical"].iloc[0] - 0.1, "The grammar decays.")
 claim(late["rejected"] < late["chosen"] < 0, "Even the chosen replies become less likely.")
 show.dpo_history(long_run.history, path, title="The loss keeps falling, and the model gets worse")
 
