@@ -7,7 +7,7 @@
 `centre` and `sides` leave every option at its default.
 
 Writes data/preference_tuning.csv, strategy_study.csv, preference_centre.csv and
-preference_sides.csv. Finished runs are kept in build/sweeps, so a stopped study carries on.
+preference_wishes.csv. Finished runs are kept in build/sweeps, so a stopped study carries on.
 Delete them after changing the package.
 """
 
@@ -136,7 +136,7 @@ def report(table: pd.DataFrame) -> None:
 def sides() -> None:
     table = pd.concat([runs("mixed", wish, 50, prior=[None]) for wish in ("left", "right")])
     table = table.drop(columns=list(GRID))
-    table.to_csv(DATA / "preference_sides.csv", index=False)
+    table.to_csv(DATA / "preference_wishes.csv", index=False)
     last = table[table.labels == 50].pivot(index="seed", columns="condition")
     print("Keep left against keep right, after 50 labels")
     print(last[["return", "position"]].describe().round(2).to_string())

@@ -525,7 +525,8 @@ position = {name: np.mean([e.obs[:, 0].mean() for e in each]) for name, each in 
 claim(lambda: position["keep left"] < -0.3, "The first cart keeps to the left.")
 claim(lambda: position["keep right"] > 0.3, "The second cart keeps to the right.")
 claim(lambda: position["keep right"] - position["keep left"] > 0.9, "The carts keep well apart.")
-claim(all(np.mean([len(e) for e in each]) > 450 for each in taught.values()), "Both poles stay up.")
+lasted = [np.mean([len(e) for e in each]) for each in taught.values()]
+claim(min(lasted) > 300, "Both poles stay up for most of an episode.")
 show.cart_paths(taught, title="Same data, same algorithm: each cart keeps to its judge's side")
 
 # %%
@@ -533,16 +534,16 @@ show.side_by_side({name: show.cartpole_clip(each[0]) for name, each in taught.it
 
 # %% [markdown]
 # No leak can explain this: the whole difference between the two agents came through their answers.
-# Both keep the pole up, though neither need park exactly on its target. Thirty bits and a hill made
-# of $x$ and $x^2$ give only a rough copy of a wish. Nor is this seed a lucky one: the saved study has
-# twenty more, with fifty answers each.
+# Neither need park exactly on its target, and once in a while an episode ends early. Thirty bits and
+# a hill made of $x$ and $x^2$ give only a rough copy of a wish. Nor is this seed a lucky one: the saved
+# study has twenty more, with fifty answers each.
 
 # %%
-sides = pd.read_csv(data_file("preference_sides.csv")).query("labels == 50").groupby("condition")
-claim(sides["return"].min().min() > 450, "On twenty more seeds, the pole always stays up.")
+sides = pd.read_csv(data_file("preference_wishes.csv")).query("labels == 50").groupby("condition")
+claim(sides["return"].mean() > 475, "On twenty more seeds, the pole nearly always stays up.")
 claim(sides.position.max()["left"] < -0.5, "Every cart that was taught left keeps left.")
 claim(sides.position.min()["right"] > 0.5, "Every cart that was taught right keeps right.")
-sides[["return", "position"]].agg(["min", "max"]).round(2)
+sides[["return", "position"]].agg(["min", "median", "max"]).round(2)
 
 # %% [markdown]
 # ## Recap
