@@ -576,8 +576,8 @@ progress("09")
 # <details><summary>3. You want the cart to shuttle to and fro. Will enough clicks teach it?</summary>
 #
 # Not with these features: no sum of $x$, $x^2$ and $\theta^2$ pays for speed. The fit would still
-# return its best weights, with no warning. `rlkit.NeuralReward` reads all four numbers, and
-# needs more labels.
+# return its best weights, with no warning. `rlkit.NeuralReward` reads all four numbers, so
+# it has a way to pay for speed.
 #
 # </details>
 #
