@@ -1,6 +1,9 @@
 """Leaving out a lesson's cells must never change what an answer returns at its check."""
 
+import gc
 import random
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
@@ -124,3 +127,24 @@ def test_a_tidy_hand_in_of_a_released_lesson_trains_nothing_either(path):
     kept = needed(cells, released_cells(cells), names)
     assert not any(".train(" in step.source or "sweep(" in step.source for step in kept)
     assert len(kept) < len(cells)
+
+
+def test_several_hand_ins_can_be_read_at_once():
+    lesson = read_notebook(find_lessons(["03"])[0])
+    names, ours = exercise_names(lesson), course_cells()
+    whole = steps(lesson, lesson, names)
+    alone = needed(whole, ours, names)
+
+    def change_threads(phase, info):  # as a slow __del__ does, in the middle of a parse
+        time.sleep(1e-4)
+
+    usual = gc.get_threshold()
+    gc.set_threshold(50)
+    gc.callbacks.append(change_threads)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            together = list(pool.map(lambda _: needed(whole, ours, names), range(8)))
+    finally:
+        gc.callbacks.remove(change_threads)
+        gc.set_threshold(*usual)
+    assert together == [alone] * 8

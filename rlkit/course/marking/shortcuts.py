@@ -9,6 +9,7 @@ import ast
 import re
 import symtable
 import sys
+import threading
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -26,6 +27,7 @@ INDIRECT_TEXT = re.compile(
     r"|(\.|manual_)seed\(|(?<![\w'\"])_{1,3}(?=[.\[)]|[ \t]*$)",
     re.MULTILINE,
 )
+PARSING = threading.Lock()
 
 
 @dataclass
@@ -41,7 +43,7 @@ class _Names:
 def signature(source: str) -> str:
     """What a cell does, apart from its comments and what it claims about its results."""
     try:
-        tree = ast.parse(source)
+        tree = _parse(source)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return source
     claims = ("assert ", "claim(")
@@ -89,6 +91,12 @@ def needed(steps: list[Step], ours: set[str], exercises: list[str]) -> list[Step
     return kept[::-1]
 
 
+def _parse(source: str) -> ast.Module:
+    # Hand-ins are marked in threads, and two parses at once can raise SystemError in Python 3.11.
+    with PARSING:
+        return ast.parse(source)
+
+
 def _reach(names: Iterable[str], functions: dict[str, set[str]]) -> set[str]:
     found, waiting = set(), list(names)
     while waiting:
@@ -104,7 +112,7 @@ def _read(step: Step) -> _Names:
         source = check_line(name).sub(rf"\1{name}", source)
     names = _Names(used=set(step.checks))
     try:
-        tree = ast.parse(TransformerManager().transform_cell(source))
+        tree = _parse(TransformerManager().transform_cell(source))
     except SyntaxError:
         return names  # no line of such a cell runs
     for statement in tree.body:
