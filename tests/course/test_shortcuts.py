@@ -2,6 +2,7 @@
 
 import gc
 import random
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -129,22 +130,20 @@ def test_a_tidy_hand_in_of_a_released_lesson_trains_nothing_either(path):
     assert len(kept) < len(cells)
 
 
-def test_several_hand_ins_can_be_read_at_once():
-    lesson = read_notebook(find_lessons(["03"])[0])
-    names, ours = exercise_names(lesson), course_cells()
-    whole = steps(lesson, lesson, names)
-    alone = needed(whole, ours, names)
+@pytest.mark.parametrize("read", [signature, lambda source: needed([Step(1, source)], set(), [])])
+def test_two_hand_ins_can_be_read_at_once(read):
+    long = "total = f(g([x + 1, y * 2]))\n" * 300  # garbage is collected while this is parsed
+    alone, others, reader = read(long), [], threading.current_thread()
 
-    def change_threads(phase, info):  # as a slow __del__ does, in the middle of a parse
-        time.sleep(1e-4)
+    def change_threads(phase, info):  # as a slow __del__ does
+        if threading.current_thread() is reader:
+            others.append(pool.submit(read, "x = 1"))
+            time.sleep(0.005)
 
-    usual = gc.get_threshold()
-    gc.set_threshold(50)
-    gc.callbacks.append(change_threads)
-    try:
-        with ThreadPoolExecutor(4) as pool:
-            together = list(pool.map(lambda _: needed(whole, ours, names), range(8)))
-    finally:
-        gc.callbacks.remove(change_threads)
-        gc.set_threshold(*usual)
-    assert together == [alone] * 8
+    with ThreadPoolExecutor(1) as pool:
+        gc.callbacks.append(change_threads)
+        try:
+            assert read(long) == alone
+        finally:
+            gc.callbacks.remove(change_threads)
+    assert all(other.result() == read("x = 1") for other in others)
