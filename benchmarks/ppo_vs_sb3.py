@@ -99,7 +99,8 @@ def main() -> None:
     runs = pd.concat(rlkit.sweep(measure, [seed], {"row": options.rows}) for seed in options.seeds)
     spread = ["min", "median", "max"]
     table = runs.groupby("row", sort=False).agg({"solved": "sum", "steps": spread, "CPU s": spread})
-    table["times the first"] = table["CPU s", "median"] / table["CPU s", "median"].iloc[0]
+    seconds = table["CPU s", "median"]
+    table["CPU s", "times the first"] = seconds / seconds.iloc[0]
     print(table.round(2).to_string())
 
 
