@@ -63,9 +63,9 @@ def main() -> None:
     with (
         tempfile.TemporaryDirectory() as scratch,
         browse(args.browser) as page,
-        serve(page, Path(scratch)) as lab,
+        serve(Path(scratch)) as server,
     ):
-        cure = not args.without_cure
+        lab, cure = Lab(page, server), not args.without_cure
         table = lessons(lab) if args.lessons else tries(lab, args.ways, args.tries, cure)
         print(table.to_string())
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.browser.driving import BROWSERS, browse, serve
+from tests.browser.driving import BROWSERS, Lab, browse, serve
 
 
 def pytest_generate_tests(metafunc):
@@ -22,7 +22,14 @@ def page(browser_name):
         yield page
 
 
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    with serve(tmp_path_factory.mktemp("server")) as server:
+        yield server
+
+
 @pytest.fixture
-def lab(page, tmp_path):
-    with serve(page, tmp_path) as lab:
-        yield lab
+def lab(page, server):
+    yield Lab(page, server)
+    page.close()  # or it could save its notebook once more
+    server.clear()

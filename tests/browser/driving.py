@@ -1,5 +1,6 @@
 """A real JupyterLab on loopback, started by `rlkit lab` and driven in Chromium or Firefox."""
 
+import json
 import os
 import secrets
 import shutil
@@ -7,10 +8,11 @@ import socket
 import subprocess
 import sys
 import time
-import urllib.request
 from contextlib import closing, contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
+from typing import NamedTuple
+from urllib.request import Request, urlopen
 
 import nbformat
 from PIL import Image, ImageChops
@@ -33,11 +35,31 @@ BROWSERS = {
 }
 
 
-class Lab:
-    """`page` is Playwright's page, and `folder` holds the notebooks and what they save."""
+class Server(NamedTuple):
+    folder: Path  # holds the notebooks and what they save
+    address: str
+    token: str
 
-    def __init__(self, page, folder, address, token):
-        self.page, self.folder, self.address, self.token = page, folder, address, token
+    def ask(self, method, path):
+        headers = {"Authorization": f"token {self.token}"}
+        request = Request(f"{self.address}/api/{path}", headers=headers, method=method)
+        with urlopen(request, timeout=PATIENCE / 1000) as reply:
+            return reply.read()
+
+    def clear(self):
+        """End the kernels and empty the folder, which takes far less time than a new server."""
+        for session in json.loads(self.ask("GET", "sessions")):
+            self.ask("DELETE", f"sessions/{session['id']}")
+        for path in self.folder.iterdir():
+            (shutil.rmtree if path.is_dir() else os.remove)(path)
+
+
+class Lab:
+    """A server's JupyterLab, in Playwright's `page`."""
+
+    def __init__(self, page, server):
+        self.page = page
+        self.folder, self.address, self.token = server
 
     def open(self, notebook, whole=True):
         """Open a copy of the notebook at this path, or a new one made of this list of cells."""
@@ -137,8 +159,8 @@ def browse(name):
 
 
 @contextmanager
-def serve(page, tmp_path):
-    """A `Lab` whose server keeps all its files under `tmp_path`."""
+def serve(tmp_path):
+    """A `Server` that keeps all its files under `tmp_path`."""
     folder, token = tmp_path / "course", secrets.token_hex(16)
     folder.mkdir()
     with socket.create_server(("127.0.0.1", 0)) as probe:
@@ -155,11 +177,11 @@ def serve(page, tmp_path):
         for _ in range(PATIENCE // 250):
             assert server.poll() is None, (tmp_path / "server.log").read_text()
             try:
-                urllib.request.urlopen(f"{address}/api", timeout=5).close()
+                urlopen(f"{address}/api", timeout=5).close()
                 break
             except OSError:
                 time.sleep(0.25)
-        yield Lab(page, folder, address, token)
+        yield Server(folder, address, token)
     finally:
         server.terminate()
         with suppress(subprocess.TimeoutExpired):  # it can hang while a page is reconnecting
