@@ -173,7 +173,7 @@ show.side_by_side(
 # $z = \hat G_\mathrm{A} - \hat G_\mathrm{B}$. The **Bradley-Terry model** says that the larger the lead, the likelier
 # the judge is to pick $\mathrm{A}$:
 #
-# $$\Pr(A \text{ wins}) = \sigma(z) = \frac{1}{1 + e^{-z}} ,$$
+# $$\Pr(\mathrm{A} \text{ wins}) = \sigma(z) = \frac{1}{1 + e^{-z}} ,$$
 #
 # where $\sigma$, the **sigmoid**, squeezes any number into the range from 0 to 1.
 #

@@ -12,6 +12,7 @@ from rlkit.core.stats import iqm, summarize
 from rlkit.display.pictures import BLUE, GREY, RED, Picture, picture, plain, subplots
 
 STATISTICS = {"iqm": "interquartile mean"}
+LINES = ["-", "--", "-.", (0, (4, 1, 1, 1, 1, 1))]  # dots alone are kept for a level
 
 
 def curves(
@@ -42,10 +43,10 @@ def curves(
     names, seeds = list(_groups(table, by)), 1
     for ax, (panel, part) in zip(axes, parts.items(), strict=True):
         lines = _groups(part, by)
-        for name, style in zip(names, cycle(["-", "--", "-.", ":"])):
+        for name, style in zip(names, cycle(LINES)):
             line = summarize(lines[name], y, x, statistic).sort_index() if name in lines else None
             if line is None:
-                ax.plot([], [], style, label=plain(name))  # keeps colours alike across panels
+                ax.plot([], [], ls=style, label=plain(name))  # keeps colours alike across panels
                 continue
             marker = "o" if len(line) <= 15 else None
             (drawn,) = ax.plot(line.iloc[:, 0], ls=style, marker=marker, ms=4, label=plain(name))
