@@ -97,7 +97,8 @@ def fill(folder: Path, judges: int, each: int) -> None:
     with open_room(folder, seed=1000) as room, patch("os.fsync", int):  # this part is not timed
         room.clock, learner = count().__next__, TASKS["kart"].learner(1000, folder / ".agent.pt")
         seats, rng = [room.join(f"{j}") for j in range(judges)], np.random.default_rng(1000)
-        clips = list({clip: None for _ in range(8) for pair in learner.ask(40) for clip in pair})
+        pairs = [pair for _ in range(8) for pair in learner.ask([], learner.fit([]), 40)]
+        clips = list({clip: None for pair in pairs for clip in pair})
         for turn in range(each):
             a, b = rng.permutation(len(clips))[:80].reshape(2, -1)
             room.offer(Ballot((clips[i], clips[j])) for i, j in zip(a, b, strict=True))

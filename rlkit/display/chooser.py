@@ -173,8 +173,8 @@ class Chooser(Panel):
         if self.online:
             self.plot.value = self.online.html()
             return
-        history = getattr(self.run, "measured", None)  # a vote on fixed pairs trains nothing
-        if history is not None and not (self.plot.value and history.equals(self._plotted)):
+        history = self.run.measured  # a vote on fixed pairs trains nothing, and has no return
+        if "return" in history and not (self.plot.value and history.equals(self._plotted)):
             best = self.task and self.task.max_return
             self.plot.value = _return_plot(history, self.run.random_return, best).html()
             self._plotted = history.copy()

@@ -15,9 +15,7 @@ from rlkit.display.pages import notice
 from rlkit.display.pictures import BLUE, GREEN, GREY, ORANGE, Picture, picture, subplots
 from rlkit.preferences import Clip, OnlineElicitation
 from rlkit.preferences.online.inspection import share_right
-from rlkit.preferences.online.practice import cut
 
-AGENT_STEPS = 200  # of the agent's episode that are shown
 RECENT = 10  # answers
 
 
@@ -27,13 +25,16 @@ class OnlineView:
     def __init__(self, run: OnlineElicitation, draw: Callable[[Clip], Picture] | None) -> None:
         self.run, self.draw = run, draw or self._draw
         self._not_filmed = ""
-        self._round: tuple[Clip | None, str] = None, ""  # it changes only when the agent trains
+        self._round: tuple[list[Clip] | None, str] = (
+            None,
+            "",
+        )  # it changes only with the agent
 
     def html(self) -> str:
         """Any notices, the agent as it is now, and how well the answers were foreseen."""
         run = self.run
-        if self._round[0] is not run.latest:
-            self._round = run.latest, self._agent_and_plot()
+        if self._round[0] is not run.clips:
+            self._round = run.clips, self._agent_and_plot()
         given = run.predictions
         recent = given[~np.isnan(given)][-RECENT:]
         foreseen = ""
@@ -51,8 +52,7 @@ class OnlineView:
         return f'<div style="{style}">{notices}<p>{foreseen}</p>{self._round[1]}</div>'
 
     def _agent_and_plot(self) -> str:
-        table, episode = self.run.measured, self.run.latest
-        agent = self.draw(cut(episode, min(len(episode) - 1, AGENT_STEPS))[0])
+        table, agent = self.run.measured, self.draw(*self.run.learner.show())
         caption = f"<b>Your agent now,</b> trained on {table['labels'].iloc[-1]} labels."
         cells = f"{agent.html()}<br>{caption} {escape(agent.alt)}", _progress_plot(table).html()
         column = '<div style="flex:1 1 0;min-width:0;padding-right:8px">{}</div>'

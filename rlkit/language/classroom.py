@@ -11,14 +11,15 @@ from rlkit.language.reviews import PROMPTS
 from rlkit.language.rewards import WordReward
 from rlkit.language.rlhf import RLHF
 from rlkit.language.small import pretrain
-from rlkit.preferences.comparisons import Label, Pair, Text
+from rlkit.preferences.comparisons import Click, Label, Pair, Text
+from rlkit.preferences.learner import Learner
 
 STEPS = 20  # of RL, in each round
 SPREAD = 2.0  # the most that the reward's standard deviation may be, over the model's first replies
 
 
-class TextLearner:
-    """What `ClipLearner` is for clips. Nothing is kept, since it relearns in a few rounds."""
+class TextLearner(Learner):
+    """Nothing is kept between lectures, since it relearns in a few rounds."""
 
     def __init__(self, seed: int = 0) -> None:
         self.seed, self.rng = seed, np.random.default_rng([seed, 6])
@@ -29,17 +30,19 @@ class TextLearner:
     def reward(self, texts: Sequence[Text]) -> Tensor:
         return self.words(texts) * self.scale
 
-    def learn(self, labels: Sequence[Label]) -> None:
-        """Fit the reward afresh, and practise on it. With no labels, start again from nothing."""
-        self.words.fit(labels)
+    def fit(self, labels: Sequence[Label]) -> WordReward:
+        return WordReward().fit(labels)
+
+    def learn(self, labels: Sequence[Label], reward: WordReward) -> None:
+        self.words = reward
         # A large room makes the weights large. Unscaled, they would swamp the KL penalty.
-        self.scale = SPREAD / max(float(torch.std(self.words(self._first_texts))), SPREAD)
+        self.scale = SPREAD / max(float(torch.std(reward(self._first_texts))), SPREAD)
         if labels:
             self.tuner.train(len(self.tuner.log) + STEPS, progress=False)
         else:
             self.tuner = RLHF(self.reference, self.reward, PROMPTS, seed=self.seed)
 
-    def ask(self, n: int) -> list[Pair]:
+    def ask(self, clicks: Sequence[Click], reward: WordReward, n: int = 1) -> list[Pair]:
         """Up to `n` pairs: the writer as it is now, against itself or against how it began."""
         prompts = [PROMPTS[i % len(PROMPTS)] for i in range(n)]
         ours, rivals = (self.tuner.policy.sample(prompts, self.rng) for _ in range(2))

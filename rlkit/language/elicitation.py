@@ -1,7 +1,6 @@
 """Ask a judge about pairs of replies, with the loop and the log that clips have."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -9,9 +8,9 @@ from rlkit.core.validate import whole_number
 from rlkit.files import FileError, FilePath
 from rlkit.language.models import LanguageModel, Prompts, Reward, prompt_list
 from rlkit.language.rewards import WordReward
-from rlkit.preferences.comparisons import Pair, Text, check_pair
+from rlkit.preferences.comparisons import Pair, Text
 from rlkit.preferences.labels import LabelLog
-from rlkit.preferences.loop import PreferenceLoop
+from rlkit.preferences.walk import Walk
 
 
 def sample_pairs(model: LanguageModel, prompts: Prompts, n: int, seed: int = 0) -> list[Pair]:
@@ -43,13 +42,8 @@ def differing_pairs(
     return [(a, b) for a, b in pairs.values() if a != b]
 
 
-class TextElicitation(PreferenceLoop):
-    """One judge's way through `pairs` of texts. `show.Chooser` can drive it.
-
-    `query` is the first pair that has no click yet, and None when all have one.
-    """
-
-    query: Any
+class TextElicitation(Walk):
+    """One judge's way through `pairs` of texts. `show.Chooser` can drive it."""
 
     def __init__(
         self,
@@ -60,28 +54,14 @@ class TextElicitation(PreferenceLoop):
         judge: str = "anonymous",
         simulated: bool = False,
     ) -> None:
-        for a, b in pairs:
+        for a, _ in pairs:
             if not isinstance(a, Text):
                 raise ValueError(f"Each pair must be two of rlkit.language.Text, not {a!r:.60}.")
-            check_pair(a, b)
-        self.pairs, self.question = list(pairs), question
-        self.log = LabelLog(log, question, judge, simulated)
+        super().__init__(pairs, LabelLog(log, question, judge, simulated))
         if not all(isinstance(label.a, Text) for label in self.labels):
             raise FileError(f"{self.log.path} is about clips. Give texts a log of their own.")
-        self._catch_up()
-
-    @property
-    def remaining(self) -> list[Pair]:
-        """The pairs that have been neither answered nor skipped."""
-        return self.log.not_yet_met(self.pairs)
 
     @property
     def reward(self) -> WordReward:
         """A reward model, fitted to every label so far."""
         return WordReward().fit(self.labels)
-
-    def _catch_up(self) -> None:
-        self.query = next(iter(self.remaining), None)
-
-    def _forget_undone(self) -> None:
-        """Nothing that was learned is kept."""

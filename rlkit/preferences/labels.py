@@ -5,7 +5,6 @@ import os
 import re
 import uuid
 import warnings
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -20,7 +19,6 @@ from rlkit.preferences.comparisons import (
     Pair,
     Text,
     check_pair,
-    pair_of,
 )
 from rlkit.preferences.pooling import pool_logs
 from rlkit.preferences.records import LogFile, StoredLog, pair_fields, read_log
@@ -66,11 +64,6 @@ class LabelLog:
     def skips(self) -> list[Pair]:
         """The pairs that were skipped, oldest first."""
         return [click for click in self.clicks if not isinstance(click, Label)]
-
-    def not_yet_met(self, pairs: Sequence[Pair]) -> list[Pair]:
-        """Those of `pairs` that have been neither answered nor skipped, either way round."""
-        met = {frozenset(pair_of(click)) for click in self.clicks}
-        return [pair for pair in pairs if frozenset(pair) not in met]
 
     def answer(self, a: Judged, b: Judged, p_a: float) -> Label:
         """Record an answer. If it cannot be saved, it does not count."""

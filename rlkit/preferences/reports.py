@@ -7,6 +7,7 @@ since that took the same data, settings and labels. Any other file is ignored.
 import json
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,21 +16,22 @@ from rlkit.files import FileError, atomic_write, check_header, header
 Report = dict[str, float]
 
 
-def save_reports(log: Path, reports: dict[int, Report], latest: np.ndarray) -> None:
+def save_reports(log: Path, reports: dict[int, Report], latest: list[Any]) -> None:
     """Store a report for each number of labels, with the weights of the last one's policy."""
-    content = header("reports") | {"reports": reports, "latest": latest.tolist()}
+    content = header("reports") | {"reports": reports, "latest": latest}
     with suppress(FileError), atomic_write(_beside(log)) as file:
         file.write(json.dumps(content).encode())
 
 
-def load_reports(log: Path, n: int, report: Report, latest: np.ndarray) -> dict[int, Report]:
+def load_reports(log: Path, n: int, report: Report, latest: list[Any]) -> dict[int, Report]:
     """The stored reports, if they end with this `report` on these weights, after `n` labels."""
     with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         stored = json.loads(_beside(log).read_bytes())
         check_header(log, stored["kind"], stored["version"], "reports")
         rows = stored["reports"].items()
         reports = {int(k): {name: float(row[name]) for name in report} for k, row in rows}
-        if stored["latest"] == latest.tolist() and reports[n] == report and max(reports) == n:
+        same = np.array_equal([*reports[n].values()], [*report.values()], equal_nan=True)
+        if same and stored["latest"] == latest and max(reports) == n:
             return reports
     return {}
 

@@ -113,11 +113,14 @@ def _work(pipe: Any, name: str, seed: int, path: Path) -> None:
     task = TASKS[name]
     with redirect_stdout(io.StringIO()):  # a progress bar would garble the teacher's addresses
         learner = task.learner(seed, path)
+    labels: list[Label] = []
+    reward = learner.fit(labels)
     with suppress(EOFError, ConnectionError):  # the server has gone, however it went
         while True:
-            if (labels := pipe.recv()) is not None:
-                learner.learn(labels)
-            ballots = [_prepare(pair, task) for pair in learner.ask(PAIRS)]
+            if (lesson := pipe.recv()) is not None:
+                labels, reward = lesson, learner.fit(lesson)
+                learner.learn(labels, reward)
+            ballots = [_prepare(pair, task) for pair in learner.ask(labels, reward, PAIRS)]
             pipe.send(Round(ballots, list(map(task.agent_card, learner.show()))))
 
 

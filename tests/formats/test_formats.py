@@ -100,7 +100,7 @@ def test_a_judge_carries_on_from_a_model_and_a_log(tmp_path):
 def test_reports_are_all_read(tmp_path):
     stored = json.loads((HERE / "reports-v1.json").read_text())
     shutil.copy(HERE / "reports-v1.json", tmp_path / ".log.reports")
-    found = load_reports(tmp_path / "log", 2, stored["reports"]["2"], np.array(stored["latest"]))
+    found = load_reports(tmp_path / "log", 2, stored["reports"]["2"], stored["latest"])
     assert found == {n: stored["reports"][str(n)] for n in range(3)}
 
 

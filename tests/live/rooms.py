@@ -17,7 +17,7 @@ from rlkit_teach.live.settings import Settings, load_settings, save_settings
 def some_pairs(task):
     if task != "text":
         learner = TASKS[task].learner(0, None)
-        return [*learner.ask(25), *learner.ask(25)]
+        return [pair for _ in range(2) for pair in learner.ask([], learner.fit([]), 25)]
     reviews = write_reviews(200, np.random.default_rng(0))
     replies = list(dict.fromkeys(review.reply for review in reviews))
     texts = [Text("how was the film ?", reply) for reply in replies[:80]]

@@ -23,10 +23,12 @@ from tests.preferences.test_small_classes import run_lesson
 def teach(task, judge, folder, rounds):
     room, learner = new_room(folder, task, rehearsal=True), TASKS[task].learner(0, folder / ".pt")
     rehearsal = Rehearsal(room, judge, 30)
+    labels, reward = [], learner.fit([])
     for _ in range(rounds):
-        room.offer(map(Ballot, learner.ask(40)))
+        room.offer(map(Ballot, learner.ask(labels, reward, 40)))
         rehearsal.step(), rehearsal.step()
-        learner.learn(fair_labels(room.seats, np.random.default_rng(0)))
+        labels = fair_labels(room.seats, np.random.default_rng(0))
+        learner.learn(labels, reward := learner.fit(labels))
     return learner
 
 
@@ -38,7 +40,7 @@ def test_a_room_can_send_the_kart_the_wrong_way_and_the_agent_is_kept(tmp_path):
     backwards = partial(SimulatedJudge, lambda obs: -obs[:, SPEED] * obs[:, COS])
     learner = teach("kart", backwards, tmp_path, rounds=6)
     assert speed(TASKS["kart"].learner(0, tmp_path / ".pt")) == speed(learner) < -4
-    learner.learn([])
+    learner.learn([], learner.fit([]))
     assert abs(speed(learner)) < 2
 
 

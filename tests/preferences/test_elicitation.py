@@ -166,7 +166,7 @@ def test_a_wrong_function_is_named_and_changes_nothing(
     run = make(log=tmp_path / "log.jsonl")
     run.answer(1)
     before = state(run)
-    setattr(run, name, wrong)
+    setattr(run.learner, name, wrong)
     with pytest.raises(ValueError, match=naming):
         run.answer(0)
     assert state(run) == before and rlkit.read_labels(tmp_path / "log.jsonl") == run.labels
@@ -197,7 +197,7 @@ def test_an_interrupt_while_training_waits_for_the_answer_to_finish(short_rollou
             signal.raise_signal(signals.pop())
         return reinforce.reinforce_loss(log_prob, advantage)
 
-    run.reinforce_loss = loss
+    run.learner.reinforce_loss = loss
     with pytest.raises(KeyboardInterrupt):
         run.answer(1)
     calm.answer(1)

@@ -146,13 +146,15 @@ def test_learning_repeats_and_never_reads_the_rules_or_rewards(dataset):
 
 @pytest.mark.parametrize("strategy", ["uniform", "uncertainty", "sim-uniform", "sim-oprl"])
 def test_each_strategy_has_its_own_source_of_clips_and_way_to_choose(dataset, strategy):
-    run = GridElicitation(WORLD, dataset, judge(), strategy)
+    def first_members_margin(a, b, *_):
+        return (a - b)[0]
+
+    run = GridElicitation(WORLD, dataset, judge(), strategy, score_pairs=first_members_margin)
     returns = run.reward.returns
-    run.score_pairs = lambda a, b, *_: (a - b)[0]  # asks for the first member's largest margin
     run.step()
     margins = [np.diff(returns([x.b.obs, x.a.obs])[0]).item() for x in run.labels]
     assert (min(margins) > 5 * np.std(run.reward.prior_means) * 3) == ("uniform" not in strategy)
-    recorded = {tuple(states) for states in run.recorded}
+    recorded = {tuple(states) for states in run.learner.recorded}
     found = [tuple(WORLD.index(c.obs)) in recorded for x in run.labels for c in (x.a, x.b)]
     assert all(found) == ("sim" not in strategy)
 

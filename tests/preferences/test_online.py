@@ -168,11 +168,12 @@ def test_a_task_that_draws_from_random_keeps_the_signature_that_logs_have_stored
 
 
 def test_a_kept_agent_is_not_used_if_it_would_now_play_otherwise(tmp_path):
-    run = dial_run()
-    saved, episodes = SavedAgents(tmp_path / "log.jsonl", "settings", run.clips), run.clips[:2]
-    saved.save(run.agent, [], episodes)
-    assert saved.load(run.env, [], lambda agent: episodes)
-    assert saved.load(run.env, [], lambda agent: run.clips[1:3]) is None
+    run = taught(near(0.5), 5)
+    saved = SavedAgents(run.learner, tmp_path / "log.jsonl", "settings")
+    saved.save(run.labels)
+    assert saved.load(run.labels)
+    agent, run.learner.env = run.agent, partial(Dial, gain=0.21)
+    assert not saved.load(run.labels) and run.agent is agent
 
 
 @pytest.mark.parametrize("name", ["labels-v2-online.jsonl", "labels-v2-task.jsonl"])
@@ -265,7 +266,7 @@ def test_pair_worth_has_no_choice_in_every_fifth_question():
         had_a_choice.append(len(a) > 1)
         return a + b
 
-    run.pair_worth = worth
+    run.learner.pair_worth = worth
     run.train(near(0.5), 10, progress=False)
     assert had_a_choice == [True, True, True, True, False] * 2
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,23 +14,16 @@ from rlkit.envs import cartpole, kart
 from rlkit.language.classroom import TextLearner
 from rlkit.language.reviews import true_score
 from rlkit.language.rewards import TextJudge, WordReward
-from rlkit.preferences.classroom.learner import ClipLearner
+from rlkit.preferences.classroom.learner import RoomLearner
 from rlkit.preferences.comparisons import Label, Text
 from rlkit.preferences.judges import SimulatedJudge, cartpole_judge
+from rlkit.preferences.learner import Learner
 from rlkit.preferences.online.reward import QuadraticReward
 
 Card = dict[str, str]  # a clip's `picture` and its `words`, or a reply's `words` and `prompt`
 Rater = Callable[[Sequence[Any]], np.ndarray]  # clips or replies, to the reward of each
 KART, CARTPOLE = "rlkit/Kart-v0", "CartPole-v1"
 MOST_RATED = 2000  # labels of clips, which keeps a fit under 300 MB
-
-
-class Learner(Protocol):
-    def learn(self, labels: Sequence[Label]) -> None: ...
-
-    def ask(self, n: int) -> list[Any]: ...
-
-    def show(self) -> list[Any]: ...
 
 
 class LiveTask(NamedTuple):
@@ -70,7 +63,7 @@ def _text_rater(labels: Sequence[Label]) -> Rater:
 TASKS = {
     "kart": LiveTask(
         "Which kart gets further clockwise?",
-        partial(ClipLearner, KART),
+        partial(RoomLearner, KART),
         partial(SimulatedJudge, lambda obs: obs[:, kart.SPEED] * obs[:, kart.COS]),
         partial(_drawn, kart_clip, 1.5),
         partial(_drawn, kart_clip, 2.0),
@@ -78,7 +71,7 @@ TASKS = {
     ),
     "cartpole": LiveTask(
         cartpole.QUESTION,
-        partial(ClipLearner, CARTPOLE),
+        partial(RoomLearner, CARTPOLE),
         cartpole_judge,
         partial(_drawn, cartpole_clip, 0.5),
         partial(_drawn, cartpole_clip, 1.0),

@@ -8,9 +8,10 @@ import numpy as np
 
 from rlkit.core.validate import finite_array
 from rlkit.files import FilePath, as_path, load_arrays, save_arrays
-from rlkit.preferences.comparisons import Clip, Label, Pair, check_pair
+from rlkit.preferences.comparisons import Clip, Label, Pair
 from rlkit.preferences.labels import LabelLog
 from rlkit.preferences.pooling import is_unnamed
+from rlkit.preferences.walk import Walk
 
 CLASS_QUESTION = "Class vote: which cart does better at keeping the pole up, near the centre?"
 ASK_FOR_NAME = (
@@ -31,7 +32,7 @@ def load_pairs(path: FilePath) -> list[Pair]:
         return [(Clip(a), Clip(b)) for a, b in obs]
 
 
-class ClassVote:
+class ClassVote(Walk):
     """One judge's way through a fixed set of pairs. `show.Chooser` can drive it.
 
     The log is `path`, a file in `folder` named after the judge; with no folder nothing is stored.
@@ -49,65 +50,37 @@ class ClassVote:
     ) -> None:
         if not isinstance(judge, str):
             raise ValueError('A judge needs a name, in quotes, such as "Sam". A nickname will do.')
-        for a, b in pairs:
-            check_pair(a, b)
         if len({frozenset(pair) for pair in pairs}) < len(pairs):
             raise ValueError("The same two clips are paired twice. Give each pair once.")
         digest = hashlib.sha256(judge.encode(errors="replace")).hexdigest()[:8]
         name = f"vote_{re.sub(r'[^A-Za-z0-9]+', '_', judge)[:30]}_{digest}.jsonl"
         self.path = None if folder is None else as_path(folder) / name
-        self.question, self.log = question, LabelLog(self.path, question, judge, simulated)
+        # Each judge has an order and sides of their own, so that tiredness, or a liking for the
+        # left-hand button, does not pass for agreement.
+        rng = np.random.default_rng(int(digest, 16))
+        shuffled = [pairs[i] for i in rng.permutation(len(pairs))]
+        own = [(a, b) if rng.random() < 0.5 else (b, a) for a, b in shuffled]
+        super().__init__(own, LabelLog(self.path, question, judge, simulated))
         self.needs_name = is_unnamed(judge)
         if self.needs_name:
-            self.question = ASK_FOR_NAME
+            self.question, self.query = ASK_FOR_NAME, None
             if self.log.clicks:
                 self.question += (
                     f" That starts a new vote. The clicks made with no name stay in {self.path}: "
                     "if they are all yours, you can hand in that file instead."
                 )
-        # Each judge has an order and sides of their own, so that tiredness, or a liking for the
-        # left-hand button, does not pass for agreement.
-        rng = np.random.default_rng(int(digest, 16))
-        shuffled = [pairs[i] for i in rng.permutation(len(pairs))]
-        self.pairs = [(a, b) if rng.random() < 0.5 else (b, a) for a, b in shuffled]
-
-    @property
-    def labels(self) -> list[Label]:
-        """The answers so far."""
-        return self.log.labels
-
-    @property
-    def remaining(self) -> list[Pair]:
-        """The pairs that have been neither answered nor skipped."""
-        return self.log.not_yet_met(self.pairs)
-
-    @property
-    def query(self) -> Pair | None:
-        """The pair to judge next, or None when the vote is finished or `needs_name`."""
-        return None if self.needs_name else next(iter(self.remaining), None)
-
-    def answer(self, p_a: float) -> None:
-        """Answer the current pair: 1 if A is better, 0 if B is, 0.5 if they are equal."""
-        self.log.answer(*self._current(), p_a)
-
-    def skip(self) -> None:
-        """Abstain on the current pair."""
-        self.log.skip(*self._current())
 
     def undo(self) -> None:
-        """Take back the last answer or skip. Its pair comes up again."""
         self._check_name()
-        self.log.undo()
+        super().undo()
+
+    def _asked(self) -> Pair:
+        self._check_name()
+        return super()._asked()
 
     def _check_name(self) -> None:
         if self.needs_name:
             raise ValueError(ASK_FOR_NAME)
-
-    def _current(self) -> Pair:
-        self._check_name()
-        if (pair := self.query) is None:
-            raise ValueError("Every pair has been judged. Use undo() to change the last answer.")
-        return pair
 
 
 def simulate_votes(
@@ -122,7 +95,7 @@ def simulate_votes(
     labels = []
     for name, judge in judges.items():
         vote = ClassVote(pairs, f"simulated {name}", folder, simulated=True)
-        for a, b in vote.remaining:
-            vote.log.answer(a, b, judge(a, b))
+        while vote.query:
+            vote.answer(judge(*vote.query))
         labels += vote.labels
     return labels

@@ -8,13 +8,15 @@ Reinforcement Learning" (2025). The four strategies are two choices:
     simulated clips   "sim-uniform"    "sim-oprl"
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rlkit.core.experience import Episode
+from rlkit.core.validate import finite_array
 from rlkit.preferences.bradley_terry import sigmoid
+from rlkit.preferences.comparisons import Clip, Pair
 from rlkit.preferences.lengths import clip_length
 from rlkit.preferences.offline import shortcuts
 from rlkit.preferences.offline.dataset import start_states
@@ -87,3 +89,23 @@ def simulated_clips(
     doubt = dynamics.uncertainty(obs[:, :-1].reshape(-1, task.obs_size), action.ravel())
     u_t = (doubt.reshape(action.shape) * ~task.ended(obs[:, :-1])).mean(axis=1)
     return Candidates(obs, u_t, np.argwhere(np.triu(start_of[:, None] == start_of, 1)))
+
+
+def choose_pairs(
+    candidates: Candidates,
+    reward: Any,
+    rng: np.random.Generator,
+    n: int,
+    score_pairs: Callable[..., np.ndarray] | None,
+    lambda_t: float = 0.0,
+) -> list[Pair]:
+    """The `n` pairs with the highest scores, or with no `score_pairs`, any `n`."""
+    clips, u_t, pairs = candidates
+    a, b = rng.permuted(rng.permutation(pairs), axis=1).T  # in random order, on random sides
+    scores = np.zeros(len(a))
+    if score_pairs:
+        returns = reward.returns(clips)
+        scores = score_pairs(returns[:, a], returns[:, b], u_t[a] + u_t[b], lambda_t)
+        scores = finite_array("The result of score_pairs", scores, a.shape, float)
+    best = np.argsort(-scores, kind="stable")[:n]
+    return [(Clip(clips[a[i]]), Clip(clips[b[i]])) for i in best]

@@ -4,54 +4,60 @@ The files only save time. Each is named after what the agent learned from and wh
 that a file from other labels, another seed or an edited environment is not taken for it.
 """
 
+import copy
 import hashlib
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
-from rlkit.core.environments import EnvSource
 from rlkit.files import FileError
 from rlkit.policy import PPO
 from rlkit.preferences.comparisons import Clip, Label
+from rlkit.preferences.online.learner import OnlineLearner
 
 
 class SavedAgents:
-    """A hidden folder beside the `log`, or with no log, a temporary one.
+    """The `learner`'s agents, in a hidden folder beside the `log`, or else in a temporary one.
 
-    `settings` and `first_clips`, which the untrained agent made, stand for the run and its task.
+    `settings`, and the clips that the untrained agent made, stand for the run and its task.
     """
 
-    def __init__(self, log: Path | None, settings: object, first_clips: Sequence[Clip]) -> None:
+    def __init__(self, learner: OnlineLearner, log: Path | None, settings: object) -> None:
         if log:
             self.folder = log.with_name(f".{log.name}.agents")
         else:
             self.folder = Path(tempfile.mkdtemp(prefix="rlkit-"))
             weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
-        self.start = repr((settings, _digest(first_clips))).encode()
+        self.learner = learner
+        self.start = repr((settings, _digest(learner.first_clips))).encode()
 
-    def save(self, agent: PPO, labels: Sequence[Label], episodes: Sequence[Clip]) -> None:
-        """Keep the agent that played `episodes`, in place of any other from as many labels."""
+    def save(self, labels: Sequence[Label]) -> None:
+        """Keep the agent that these labels made, in place of any other from as many labels."""
+        if not labels:  # an untrained agent is quicker to make than to load
+            return
         with suppress(FileError, OSError):
             for other in self.folder.glob(f"{len(labels)}-*.pt"):
                 other.unlink()
-            agent.save(self.folder / f"{self._name(labels)}-{_digest(episodes)}.pt")
+            name = f"{self._name(labels)}-{_digest(self.learner.clips)}.pt"
+            self.learner.agent.save(self.folder / name)
 
-    def load(
-        self, env: EnvSource, labels: Sequence[Label], play: Callable[[PPO], Sequence[Clip]]
-    ) -> PPO | None:
-        """The agent that these labels made, if it was kept and still plays the same episodes."""
+    def load(self, labels: Sequence[Label]) -> bool:
+        """Give the learner the agent of these labels, if it was kept and still makes its clips."""
         for path in self.folder.glob(f"{self._name(labels)}-*.pt"):
             with suppress(FileError):
-                agent = PPO.load(path, env, reward=None)
+                trial = copy.copy(self.learner)
+                trial.agent = PPO.load(path, trial.env, reward=None)
+                trial.film(len(labels))
                 # An edit may show only in places that the untrained agent never reaches.
-                if path.stem.endswith(_digest(play(agent))):
-                    return agent
-        return None
+                if path.stem.endswith(_digest(trial.clips)):
+                    self.learner.agent, self.learner.clips = trial.agent, trial.clips
+                    return True
+        return False
 
     def _name(self, labels: Sequence[Label]) -> str:
         digest = hashlib.sha256(self.start)

@@ -1,4 +1,4 @@
-"""The loop of online preference learning: ask, fit a reward, practise on it, ask again."""
+"""Online preference learning: the loop, with a learner that practises in the task itself."""
 
 import copy
 from collections.abc import Callable
@@ -8,22 +8,20 @@ import numpy as np
 import pandas as pd
 
 from rlkit.core.environments import EnvSource
-from rlkit.core.loops import progress_bar
 from rlkit.core.validate import whole_number
 from rlkit.files import FileError, FilePath
 from rlkit.policy import PPO, PPOConfig
 from rlkit.preferences import signatures
-from rlkit.preferences.comparisons import Clip, Pair, pair_of
+from rlkit.preferences.comparisons import Clip
 from rlkit.preferences.labels import LabelLog
 from rlkit.preferences.loop import PreferenceLoop
 from rlkit.preferences.online import inspection, practice
 from rlkit.preferences.online.agents import SavedAgents
-from rlkit.preferences.online.queries import PairWorth, choose_pair, pair_worth
-from rlkit.preferences.online.reward import QuadraticReward
-from rlkit.preferences.reports import Report, load_reports, save_reports
+from rlkit.preferences.online.learner import OnlineLearner
+from rlkit.preferences.online.queries import PairWorth, pair_worth
 
 
-class OnlineElicitation(PreferenceLoop):
+class OnlineElicitation(PreferenceLoop[OnlineLearner]):
     """Learn what to do in `env` from a judge's answers alone.
 
     After every `update_every` answers, PPO practises on the learned reward for `batches` batches,
@@ -47,47 +45,18 @@ class OnlineElicitation(PreferenceLoop):
         config: PPOConfig = practice.CONFIG,
         pair_worth: PairWorth = pair_worth,
     ) -> None:
-        self.env, self.question, self.config, self.pair_worth = env, question, config, pair_worth
-        self.seed = whole_number("seed", seed, least=0)
-        self.update_every = whole_number("update_every", update_every)
-        self.batches = whole_number("batches", batches)
-        self._wanted_steps = whole_number("clip_steps", clip_steps)
-        self._unfitted = QuadraticReward(env, seed)
+        self.env, update_every = env, whole_number("update_every", update_every)
+        learner = OnlineLearner(env, seed, clip_steps, batches, config, pair_worth)
         task = None if log is None else signatures.of_env(env)
-        self.log = LabelLog(log, question, judge, simulated, task, trust_log)
-        self._rewards: dict[int, QuadraticReward] = {}  # all of these are by the number of labels
-        self._reports: dict[int, Report] = {}
-        self._probabilities: list[float] = []
-
-        self._agent = practice.new_agent(env, seed, config)
-        self._trained_on: int | None = 0  # how many labels are behind `_agent`; None for unknown
-        self._shown_at: int | None = None  # and behind `clips` and `latest`
-        rng = np.random.default_rng([seed, 2])
-        self._first_clips = practice.explore(self._agent, rng, clip_steps)
-        settings = seed, config, clip_steps, update_every, batches
-        self._saved = SavedAgents(self.log.path, settings, self._first_clips)
-        self._test(0)
-        self._check_log()
-        self._catch_up()
-        if self.log.path:
-            n = self._round()
-            self._reports |= load_reports(self.log.path, n, self._reports[n], self._weights())
-
-    @property
-    def clip_steps(self) -> int:
-        """The steps in each of this round's `clips`."""
-        return len(self.clips[0]) - 1
-
-    @property
-    def reward(self) -> QuadraticReward:
-        """The reward, fitted to every label so far."""
-        return self._reward(len(self.labels))
+        clicks = LabelLog(log, question, judge, simulated, task, trust_log)
+        _check_clips(clicks, learner)
+        saved = SavedAgents(learner, clicks.path, (seed, config, clip_steps, update_every, batches))
+        super().__init__(learner, clicks, update_every, refit_every=1, checkpoints=saved)
 
     @property
     def agent(self) -> PPO:
         """The agent after the latest round. To train it further yourself, take a copy."""
-        self._train(self._round())
-        return self._agent
+        return self._learner_at(self._round()).agent
 
     @property
     def policy(self) -> Callable[[Any], np.ndarray]:
@@ -97,25 +66,25 @@ class OnlineElicitation(PreferenceLoop):
         return frozen.policy
 
     @property
-    def predictions(self) -> np.ndarray:
-        """The probability that the reward gave each answer before it saw it. NaN for an "equal"."""
-        for i, label in [*enumerate(self.labels)][len(self._probabilities) :]:
-            self._probabilities.append(inspection.answer_probability(self._reward(i), label))
-        return np.array(self._probabilities)
+    def clips(self) -> list[Clip]:
+        """The clips that the latest round made."""
+        return self._learner_at(self._round()).clips
 
     @property
-    def history(self) -> pd.DataFrame:
-        """For each round: the labels, the task's own return, and the share of answers foreseen."""
-        for n in range(0, self._round(), self.update_every):
-            if n not in self._reports:  # the log was reopened without its stored reports
-                self._train(n)
-        return self.measured
+    def clip_steps(self) -> int:
+        """The steps in each of this round's `clips`."""
+        return len(self.clips[0]) - 1
+
+    @property
+    def predictions(self) -> np.ndarray:
+        """The probability that the reward gave each answer before it saw it. NaN for an "equal"."""
+        labels = enumerate(self.labels)
+        return np.array([inspection.answer_probability(self._reward(i), x) for i, x in labels])
 
     @property
     def measured(self) -> pd.DataFrame:
-        """The rows of `history` that are known without training anything."""
-        table = pd.DataFrame([{"labels": n} | self._reports[n] for n in sorted(self._reports)])
-        given, every = self.predictions, self.update_every
+        """The known rows of `history`, with the share of each round's answers that was foreseen."""
+        table, given, every = super().measured, self.predictions, self.update_every
         shares = [inspection.share_right(given[max(n - every, 0) : n]) for n in table["labels"]]
         return table.assign(predicted=shares)
 
@@ -124,89 +93,13 @@ class OnlineElicitation(PreferenceLoop):
         """What the judge should know: that answers conflict, or that the clips hardly differ."""
         return inspection.notices(self.reward, self.labels, self.query, self.clips)
 
-    def _catch_up(self) -> None:
-        self._forget_undone()
-        n = self._round()
-        self._train(n)
-        if self._shown_at != n:
-            rng = np.random.default_rng([self.seed, 3, n])
-            self.clips = practice.explore(self._agent, rng, self._wanted_steps)
-            self.latest, self._shown_at = self._episodes[0], n
-        self.query = self._choose()
 
-    def _forget_undone(self) -> None:
-        n = len(self.labels)
-        self._rewards = {k: reward for k, reward in self._rewards.items() if k <= n}
-        self._reports = {k: report for k, report in self._reports.items() if k <= n}
-        del self._probabilities[n:]
-        if (self._trained_on or 0) > n:
-            self._trained_on = None
-        if (self._shown_at or 0) > n:
-            self._shown_at = None
-
-    def _reward(self, n: int) -> QuadraticReward:
-        if n not in self._rewards:
-            self._rewards[n] = copy.copy(self._unfitted).fit(self.labels[:n], self._first_clips)
-        return self._rewards[n]
-
-    def _train(self, n: int) -> None:
-        """Make `_agent` the one that the first `n` labels give. Each round builds on the last."""
-        start, self._trained_on = self._trained_on, None  # if this fails, the agent is half trained
-        if start not in (n, n - self.update_every):
-            start = self._go_back(n)
-            self._test(start)
-        assert start is not None
-        with progress_bar(n, "labels", n - start > self.update_every, initial=start) as bar:
-            for k in range(start + self.update_every, n + 1, self.update_every):
-                practice.improve(self._agent, self._reward(k), self.batches)
-                self._test(k)
-                self._saved.save(self._agent, self.labels[:k], self._episodes)
-                bar.update(self.update_every)
-        self._trained_on = n
-
-    def _go_back(self, n: int) -> int:
-        """Take up the last saved agent that saw no more than `n` labels, and say how many."""
-        for k in range(n, 0, -self.update_every):
-            if agent := self._saved.load(self.env, self.labels[:k], lambda a: self._play(a)[0]):
-                self._agent = agent
-                return k
-        self._agent = practice.new_agent(self.env, self.seed, self.config)
-        return 0
-
-    def _test(self, n: int) -> None:
-        """Play `_agent`, which `n` labels gave. Keep its episodes, and report their return."""
-        self._episodes, returns = self._play(self._agent)
-        self._reports[n] = {"return": float(returns.mean())}
-
-    def _play(self, agent: PPO) -> tuple[list[Clip], np.ndarray]:
-        return practice.perform(agent, np.random.default_rng([self.seed, 4]))
-
-    def _choose(self) -> Pair:
-        """A pair with a clip that the judge has not yet seen, if there is one."""
-        clicks = self.log.clicks
-        seen = {clip for click in clicks for clip in pair_of(click)}
-        # The untrained agent's clips stay in play, in case wrong labels have led it into a rut.
-        pool = dict.fromkeys([*self.clips, *self._first_clips])
-        judged = dict.fromkeys(clip for label in self.labels for clip in (label.a, label.b))
-        frames = len(self.clips[0])  # only clips of one length can be compared
-        new = [clip for clip in pool if clip not in seen and len(clip) == frames] or self.clips
-        old = [clip for clip in judged if len(clip) == frames]
-        rng = np.random.default_rng([self.seed, 5, len(clicks)])
-        return choose_pair(self.reward, new, old, rng, len(self.labels), self.pair_worth)
-
-    def _check_log(self) -> None:
-        try:
-            self._unfitted.inputs.of_clips([*(x.a for x in self.labels), self._first_clips[0]])
-        except ValueError as error:
-            raise FileError(
-                f"The clips in {self.log.path} do not fit this run. Give each task a log of its "
-                f"own. {error}"
-            ) from error
-
-    def _keep_reports(self) -> None:
-        if self.log.path and self.log.path.exists():
-            save_reports(self.log.path, self._reports, self._weights())
-
-    def _weights(self) -> np.ndarray:
-        """Enough of the actor to tell it from any other."""
-        return [*self.agent.actor.parameters()][-1].detach().numpy()
+def _check_clips(log: LabelLog, learner: OnlineLearner) -> None:
+    """Old logs do not say what task they are of, but their clips must at least fit this one."""
+    reward = learner.fit([])
+    try:
+        reward.scores([*(label.a for label in log.labels), learner.first_clips[0]])
+    except ValueError as error:
+        raise FileError(
+            f"The clips in {log.path} do not fit this run. Give each task a log of its own. {error}"
+        ) from error
