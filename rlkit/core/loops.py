@@ -3,12 +3,17 @@
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
 
 from tqdm import tqdm
 
 from rlkit.core.validate import whole_number
+
+T = TypeVar("T")
+_watcher: ContextVar[Callable[[float], None] | None] = ContextVar("watcher", default=None)
 
 
 def progress_bar(total: int | None, unit: str, show: bool = True, initial: int = 0) -> tqdm:
@@ -22,6 +27,25 @@ def progress_bar(total: int | None, unit: str, show: bool = True, initial: int =
         leave=False,
         file=sys.stdout,  # JupyterLab paints stderr red, like an error
     )
+
+
+def tracked(items: Sequence[T]) -> Iterator[T]:
+    """The `items` of a long loop. Whoever is `watching` is told what share of them is done."""
+    watcher = _watcher.get() or (lambda share: None)
+    for done, item in enumerate(items):
+        watcher(done / len(items))
+        yield item
+    watcher(1.0)
+
+
+@contextmanager
+def watching(watcher: Callable[[float], None]) -> Iterator[None]:
+    """Let a widget follow the `tracked` loops in this block, which know nothing of widgets."""
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
 
 
 def step_until(step: Callable[[], None], taken: int, max_steps: int, progress: bool) -> None:

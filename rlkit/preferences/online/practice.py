@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from rlkit.core.environments import EnvSource
+from rlkit.core.loops import tracked
 from rlkit.core.pool import Pool, Step
 from rlkit.core.spaces import is_compound
 from rlkit.core.vector_pool import vector_pool
@@ -54,7 +55,7 @@ def improve(agent: PPO, reward: Reward, batches: int = BATCHES) -> None:
         if isinstance(actor, GaussianActor):
             actor.log_std.clamp_(min=math.log(LEAST_STD))
     agent.reward = reward
-    for _ in range(batches):
+    for _ in tracked(range(batches)):
         agent.step()
 
 
