@@ -2,7 +2,7 @@
 
 from rlkit.display.charts import bars, curves, dots, histograms
 from rlkit.display.chooser import Chooser
-from rlkit.display.clips import cartpole_clip, pendulum_clip
+from rlkit.display.clips import cartpole_clip, line_clip, pendulum_clip
 from rlkit.display.diagrams import diagram
 from rlkit.display.drawings import clip
 from rlkit.display.figures.class_plots import agreement_map, hack_curves, judge_scores, vote_map
@@ -56,6 +56,7 @@ __all__ = [
     "histograms",
     "judge_scores",
     "kart_clip",
+    "line_clip",
     "kart_paths",
     "mistakes",
     "model_and_real",

@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
+from rlkit.core.loops import watching
+from rlkit.display.descriptions import told_apart
 from rlkit.display.drawings import draw_clip
 from rlkit.display.keys import keyboard
 from rlkit.display.online import OnlineView
@@ -55,8 +57,7 @@ class Chooser(Panel):
         super().__init__()
         self.run, self.task, self.deaf = run, getattr(run, "task", None), deaf
         self.online = OnlineView(run, draw) if isinstance(run, OnlineElicitation) else None
-        usual = self.online.draw if self.online else partial(draw_clip, source=self.task)
-        self.draw = draw or usual
+        self.draw = draw or partial(draw_clip, source=self.task)
         self.buttons: dict[str, widgets.Button] = {}
         self._spent: list[widgets.Button] = []
         self._listening_from, self._plotted = 0.0, pd.DataFrame()
@@ -65,6 +66,8 @@ class Chooser(Panel):
         self.heading = widgets.HTML(_text(run.question, "font-size:1.15em;font-weight:bold"))
         self.clips = [widgets.HTML(), widgets.HTML()]
         self.prompt, self.status, self.plot = widgets.HTML(), widgets.HTML(), widgets.HTML()
+        thin = {"width": "auto", "height": "14px", "margin": "0 2px"}
+        self.progress = widgets.FloatProgress(max=1, layout=thin)
         column = {"flex": "1 1 0", "min_width": "0", "justify_content": "space-between"}
         self._columns = [widgets.VBox(layout=column) for _ in self.clips]
         self._others = widgets.HBox()
@@ -80,8 +83,9 @@ class Chooser(Panel):
         self.layout.max_width = "708px"
         self.add_class("rlkit-chooser")
         pair = widgets.HBox(self._columns)
-        below = [self._others, keyboard(self, KEYS, watch=pair), self.status, self.problem]
-        self.children = [self.heading, self.cut_off, self.prompt, pair, *below, self.plot]
+        below = [self._others, keyboard(self, KEYS, watch=pair), self.progress, self.status]
+        self.children = [self.heading, self.cut_off, self.prompt, pair, *below]
+        self.children += (self.problem, self.plot)
         if getattr(run, "needs_name", False):  # which is all that its question asks for
             self.children = [self.heading]
 
@@ -115,8 +119,9 @@ class Chooser(Panel):
         with self.reporting():
             try:
                 self._new_buttons(disabled=True)
-                self.status.value = _text("Saving. If the policy retrains, this takes a moment.")
-                said = self._act(caption)
+                self.status.value = _text("Saving.")
+                with watching(self._show_progress):
+                    said = self._act(caption)
             except BaseException:  # what was clicked may or may not have been saved: show which
                 self._say("")
                 self.buttons["Undo"].disabled = False
@@ -162,7 +167,7 @@ class Chooser(Panel):
             parts = [prompt_html(pair[0].prompt), *map(reply_html, "AB", pair)]
             prompt, *sides = (f'<div style="{TEXT}">{part}</div>' for part in parts)
         else:
-            prompt, sides = "", [*map(_clip_html, "AB", map(self.draw, pair))] or ["", ""]
+            prompt, sides = "", [*map(_clip_html, "AB", self._pictures(pair))] or ["", ""]
         self._shown, self.prompt.value = [*map(_look, pair)], prompt
         for view, side in zip(self.clips, sides, strict=True):
             view.value = side
@@ -179,7 +184,17 @@ class Chooser(Panel):
             self.plot.value = _return_plot(history, self.run.random_return, best).html()
             self._plotted = history.copy()
 
+    def _pictures(self, pair: Any) -> list[Picture]:
+        if not pair:
+            return []
+        return told_apart(self.online.draw(pair) if self.online else [*map(self.draw, pair)], pair)
+
+    def _show_progress(self, share: float) -> None:
+        self.status.value = _text("Training on your answers.", role="status")
+        self.progress.value, self.progress.layout.visibility = share, "visible"
+
     def _say(self, said: str) -> None:
+        self.progress.value, self.progress.layout.visibility = 0, "hidden"
         n = len(self.run.labels)
         parts = [said, f"{n} label{'' if n == 1 else 's'} so far."]
         if (file := self.run.log.file) and file.mendings > self._mendings:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from rlkit.core.validate import finite_array
+from rlkit.display.descriptions import columns, describe_numbers
 from rlkit.display.pictures import BLUE, GREEN, GREY, ORANGE, RED, Picture, picture, subplots
 from rlkit.envs.cartpole import SECONDS_PER_STEP, X_LIMIT, fallen
 
@@ -13,24 +14,28 @@ PIXELS_PER_METRE = 58
 PAUSE = 0.8  # seconds on the last frame, so that the eye can tell where the loop restarts
 PENDULUM_SECONDS_PER_STEP = 0.05
 UPRIGHT = 15  # degrees
+NAMED_LINES, GREY_LINES = 6, 30  # at most, in a plot of a clip's numbers
 
 
-def line_clip(obs: np.ndarray, scaled: np.ndarray | None = None) -> Picture:
-    """A line for each observed number [T, D]. The `scaled` ones are drawn, if they are given."""
+def line_clip(clip: Any, scaled: np.ndarray | None = None) -> Picture:
+    """A line for each observed number [T, D], or of anything with `.obs`.
+
+    The `scaled` ones are drawn, if they are given.
+    """
+    obs = columns(clip) if hasattr(clip, "obs") else finite_array("A clip", clip, (None, None))
+    drawn = obs if scaled is None else scaled
     figure, (ax,) = subplots(size=(3.4, 1.9))
-    if scaled is None:
-        ax.plot(obs)
-        ax.set(xlabel="step", ylabel="value")
-    else:  # within the same limits for every clip, so that two can be compared
-        ax.plot(scaled)
-        ax.set(xlabel="step", ylabel="scaled", ylim=(-3, 3))
-    names = [f"obs {i}" for i in range(min(obs.shape[1], 6))]
-    figure.legend(names, loc="outside right upper", frameon=False, fontsize=8, handlelength=1)
-    ends = [
-        f"{name} goes from {a:.3g} to {b:.3g}"
-        for name, a, b in zip(names, *obs[[0, -1]], strict=False)
-    ]
-    return picture(figure, "", f"Over {len(obs) - 1} steps, {'; '.join(ends[:3])}.")
+    named = ax.plot(drawn[:, :NAMED_LINES])
+    others = drawn[:, NAMED_LINES:]
+    ax.plot(others[:, :: others.shape[1] // GREY_LINES + 1], c="#ccc", lw=0.7, zorder=1)
+    ax.set(xlabel="step", ylabel="value")
+    if scaled is not None:  # within the same limits for every clip, so that two can be compared
+        ax.set(ylabel="scaled", ylim=(-3, 3))
+    names = [f"obs {i}" for i in range(len(named))]
+    figure.legend(
+        named, names, loc="outside right upper", frameon=False, fontsize=8, handlelength=1
+    )
+    return picture(figure, "", f"Over {len(obs) - 1} steps, {describe_numbers(obs)}.")
 
 
 def cartpole_clip(clip: Any, speed: float = 1.0) -> Picture:

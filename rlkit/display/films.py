@@ -9,6 +9,8 @@ from PIL import Image, ImageDraw
 
 from rlkit.core.environments import USE_THE_EXTRA, EnvSource, make_env
 from rlkit.core.pool import Step, SubEnv
+from rlkit.display.descriptions import columns, describe_numbers
+from rlkit.display.opengl import NO_OPENGL, mujoco_can_draw
 from rlkit.display.pictures import GREY, RED, Picture
 from rlkit.preferences.comparisons import Clip
 from rlkit.preferences.online.inputs import numbers
@@ -38,7 +40,10 @@ def film(env: gym.Env, frames: list[Image.Image], steps: list[Step], speed: floa
 def replay(env: EnvSource, clip: Clip) -> Picture:
     """Film a clip, by playing its episode again from the same seed with the same actions."""
     if clip.replay is None or clip.action is None:
-        raise ValueError("This clip does not say how to play it again.")
+        raise ValueError(
+            "One of these clips is from an earlier sitting. A log keeps a clip's numbers, but not "
+            "how to film it again."
+        )
     (seed, before), steps = clip.replay, clip.ended_after or len(clip.action)
     with rendering(env, seed) as made:
         seconds = max(len(clip.action) / (made.metadata.get("render_fps") or 30), LEAST_SECONDS)
@@ -56,8 +61,11 @@ def replay(env: EnvSource, clip: Clip) -> Picture:
     each = 1000 * seconds / len(clip.action)  # ms
     held = PAUSE + round(each * (len(clip.action) - steps))
     data = _webp(frames, [round(each * stride)] * (len(frames) - 1) + [held])
-    end = f"The episode ends at step {steps}." if clip.ended_after else "The episode goes on."
-    return Picture(data, f"{len(clip.action)} steps of {name_of(made)}. {end}", "image/webp")
+    end = f" The episode ends at step {steps}." if clip.ended_after else ""
+    alt = (
+        f"{len(clip.action)} steps of {name_of(made)}. In them, {describe_numbers(columns(clip))}."
+    )
+    return Picture(data, alt + end, "image/webp")
 
 
 def _with_clock(image: Image.Image, share: float, ended: bool) -> Image.Image:
@@ -72,6 +80,8 @@ def _with_clock(image: Image.Image, share: float, ended: bool) -> Image.Image:
 def rendering(env: EnvSource, seed: int) -> gym.Env:
     """A fresh environment whose `render()` gives pixels."""
     made = make_env(env, seed)
+    if hasattr(made.unwrapped, "mujoco_renderer") and not mujoco_can_draw():
+        raise ValueError(NO_OPENGL)
     if made.render_mode == "rgb_array":
         return made
     if "rgb_array" not in made.metadata.get("render_modes", ()):
@@ -104,7 +114,7 @@ def frame(env: gym.Env) -> Image.Image:
         image = image.resize(
             (factor * image.width, factor * image.height), Image.Resampling.NEAREST
         )
-    return image.convert("RGB")
+    return image if image.mode == "RGB" else image.convert("RGB")
 
 
 def _webp(frames: list[Image.Image], durations: list[int]) -> bytes:

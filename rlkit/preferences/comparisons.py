@@ -4,9 +4,10 @@ from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any, Generic, Self, TypeVar
 
+import gymnasium as gym
 import numpy as np
 
-from rlkit.core.spaces import stored_actions
+from rlkit.core.spaces import as_given, stored_actions
 from rlkit.core.validate import finite_array, whole_number
 
 
@@ -17,12 +18,14 @@ class Clip:
     It may have the `action` [T, ...] of each step. If its episode came to a true end,
     `ended_after` counts the steps up to that, and the last observation fills the rest.
     `replay` is the episode's seed and its actions before the clip, from which it can be filmed.
+    `space` is that of the observations, if it is known. `obs` has each flattened, as a row.
     """
 
     obs: np.ndarray
     action: np.ndarray | None = field(default=None, repr=False)
     ended_after: int | None = field(default=None, repr=False)
     replay: tuple[int, np.ndarray] | None = field(default=None, repr=False)
+    space: gym.Space | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         obs = finite_array("A clip's obs", self.obs, (None, None))
@@ -37,6 +40,13 @@ class Clip:
             if steps >= len(obs):
                 raise ValueError(f"A clip of {len(obs) - 1} steps cannot end after {steps}.")
             object.__setattr__(self, "ended_after", steps)
+
+    @property
+    def frames(self) -> np.ndarray:
+        """The T + 1 observations as a policy is given them: integers, tuples, dicts or images."""
+        if isinstance(self.space, gym.spaces.Discrete):
+            return self.obs.argmax(axis=1) + self.space.start
+        return self.obs if self.space is None else as_given(self.obs, self.space)
 
     def __len__(self) -> int:
         return len(self.obs)

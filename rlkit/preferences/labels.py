@@ -9,6 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import gymnasium as gym
+
 from rlkit.core.loops import uninterrupted
 from rlkit.files import FileError, FilePath, as_path
 from rlkit.preferences.comparisons import (
@@ -19,6 +21,7 @@ from rlkit.preferences.comparisons import (
     Pair,
     Text,
     check_pair,
+    pair_of,
 )
 from rlkit.preferences.pooling import pool_logs
 from rlkit.preferences.records import LogFile, StoredLog, pair_fields, read_log
@@ -64,6 +67,12 @@ class LabelLog:
     def skips(self) -> list[Pair]:
         """The pairs that were skipped, oldest first."""
         return [click for click in self.clicks if not isinstance(click, Label)]
+
+    def see_in(self, space: gym.Space) -> None:
+        """Give the stored clips their observations' `space`, which the file does not hold."""
+        for key, click in self._clicks.items():
+            a, b = (replace(clip, space=space) for clip in pair_of(click))
+            self._clicks[key] = replace(click, a=a, b=b) if isinstance(click, Label) else (a, b)
 
     def answer(self, a: Judged, b: Judged, p_a: float) -> Label:
         """Record an answer. If it cannot be saved, it does not count."""

@@ -17,6 +17,8 @@ from rlkit.preferences.learner import Learner
 from rlkit.preferences.reports import Report, load_reports, save_reports
 
 L = TypeVar("L", bound=Learner)
+Answers = Callable[[Any, Any], float | None]  # a simulated judge: p_a, or None to skip
+MOST_SKIPS = 200  # in a row
 
 
 class Checkpoints(Protocol):
@@ -108,8 +110,8 @@ class PreferenceLoop(Generic[L]):
             self._catch_up()
             self._keep_reports()
 
-    def train(self, judge: Callable[[Any, Any], float], labels: int, progress: bool = True) -> None:
-        """Let a simulated `judge` answer until there are `labels` labels in all."""
+    def train(self, judge: Answers, labels: int, progress: bool = True) -> None:
+        """Let a simulated `judge` answer until there are `labels` labels in all. None skips."""
         if self.log.path is not None and not self.log.simulated:
             raise ValueError(
                 f"{self.log.path} is a person's log. Give the simulated judge an "
@@ -120,10 +122,22 @@ class PreferenceLoop(Generic[L]):
         try:
             with progress_bar(labels, "labels", progress, initial=len(self.labels)) as bar:
                 while len(self.labels) < labels:
-                    self.answer(judge(*self._asked()))
+                    self.answer(self._next_answer(judge))
                     bar.update()
         finally:  # a person may answer next
             self.log.simulated = before
+
+    def _next_answer(self, judge: Answers) -> float:
+        """Skip until `judge` has an answer for `query`."""
+        for _ in range(MOST_SKIPS):
+            if (p_a := judge(*self._asked())) is not None:
+                return p_a
+            self.skip()
+        raise ValueError(
+            f"The judge skipped {MOST_SKIPS} pairs in a row, and the agent cannot improve without "
+            "answers. Lower its skip_below. If it is a function of your own, check that it "
+            "returns 1, 0 or 0.5: None means a skip."
+        )
 
     def _asked(self) -> Pair:
         if self.query is None:

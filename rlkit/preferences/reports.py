@@ -14,6 +14,7 @@ import numpy as np
 from rlkit.files import FileError, atomic_write, check_header, header
 
 Report = dict[str, float]
+DAMAGED = OSError, ValueError, OverflowError, LookupError, TypeError, AttributeError, RecursionError
 
 
 def save_reports(log: Path, reports: dict[int, Report], latest: list[Any]) -> None:
@@ -25,11 +26,13 @@ def save_reports(log: Path, reports: dict[int, Report], latest: list[Any]) -> No
 
 def load_reports(log: Path, n: int, report: Report, latest: list[Any]) -> dict[int, Report]:
     """The stored reports, if they end with this `report` on these weights, after `n` labels."""
-    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    with suppress(*DAMAGED):
         stored = json.loads(_beside(log).read_bytes())
         check_header(log, stored["kind"], stored["version"], "reports")
         rows = stored["reports"].items()
-        reports = {int(k): {name: float(row[name]) for name in report} for k, row in rows}
+        reports = {
+            int(k): {name: type(report[name])(row[name]) for name in report} for k, row in rows
+        }
         same = np.array_equal([*reports[n].values()], [*report.values()], equal_nan=True)
         if same and stored["latest"] == latest and max(reports) == n:
             return reports

@@ -1,7 +1,12 @@
 """The chooser in front of an online run, and the pictures of its reward."""
 
 import itertools
+import os
 import random
+import re
+import subprocess
+import sys
+from dataclasses import replace
 from functools import partial
 from io import BytesIO
 
@@ -23,6 +28,11 @@ class Unrepeatable(Dial):
 
 class Unseen(Dial):
     metadata = {}
+
+
+class Broken(Dial):
+    def render(self):
+        raise RuntimeError("no paint")
 
 
 def test_a_film_shows_the_very_steps_of_its_clip():
@@ -53,6 +63,7 @@ def test_clicks_train_the_agent_that_is_shown():
     [
         (Unrepeatable, "another episode"),
         (Unseen, "cannot be drawn"),
+        (Broken, "no paint"),
         (partial(Dial, gain=0), "hardly differ"),
         (partial(Dial, pay=1), "own return"),
         (partial(Dial, ends=True), "Your agent now"),
@@ -95,3 +106,58 @@ def test_a_task_that_draws_from_random_is_filmed_and_its_log_reopens_alike(tmp_p
     for _ in range(run.update_every):
         run.answer(1.0)
     assert dial_run(env=Windy, log=tmp_path / "a.jsonl").history.equals(run.history)
+
+
+def words(chooser):
+    return [re.search('alt="(.*?)"', clip.value)[1] for clip in chooser.clips]
+
+
+@pytest.mark.parametrize("env", [Dial, Unseen, "CartPole-v1", "Pendulum-v1", "rlkit/Kart-v0"])
+def test_the_words_differ_however_slightly_the_clips_do(env):
+    run = dial_run(env=env)
+    a = run.clips[0]
+    obs = a.obs.copy()
+    obs[3, 0] = np.nextafter(obs[3, 0], np.float32(0.123))
+    run.query = a, replace(a, obs=obs)
+    chooser = show.Chooser(run)
+    one, other = words(chooser)
+    assert one != other and "At step 3, obs 0 is" in one
+    assert chooser.clips[0].value.count(one) == 2  # under the picture too
+    run.query = a, a
+    assert len(set(words(show.Chooser(run)))) == 1
+
+
+def test_the_words_do_not_depend_on_the_tasks_reward():
+    assert words(show.Chooser(dial_run(pay=7))) == words(show.Chooser(dial_run(pay=0)))
+
+
+def test_a_clip_that_cannot_be_filmed_is_not_set_beside_a_film():
+    run = dial_run()
+    run.query = run.query[0], replace(run.query[1], replay=None)
+    chooser = show.Chooser(run)
+    assert all("image/png" in clip.value for clip in chooser.clips)
+    assert "earlier sitting" in chooser.plot.value
+
+
+def test_a_click_that_trains_moves_the_bar():
+    run, shares = dial_run(simulated=False), []
+    chooser = show.Chooser(run, deaf=0)
+    chooser.progress.observe(lambda change: shares.append(change.new), "value")
+    for _ in range(5):
+        assert not shares
+        chooser.buttons["A is better"].click()
+    assert len(shares) > 3 and shares[-2:] == [1, 0]
+    assert chooser.progress.layout.visibility == "hidden"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have OpenGL")
+def test_mujoco_with_no_opengl_is_shown_as_numbers():
+    pytest.importorskip("mujoco")
+    script = """
+import rlkit, rlkit.display as show
+run = rlkit.OnlineElicitation("InvertedPendulum-v5")
+for _ in range(2):  # it is the second attempt to draw that would abort
+    assert "OpenGL" in show.Chooser(run).plot.value
+"""
+    no_screen = {k: v for k, v in os.environ.items() if "DISPLAY" not in k} | {"MUJOCO_GL": "glfw"}
+    subprocess.run([sys.executable, "-c", script], env=no_screen, check=True)

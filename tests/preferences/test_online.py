@@ -53,6 +53,7 @@ def test_units_make_no_difference(unit):
     assert np.array_equal(weights(plain), weights(scaled))
 
 
+@pytest.mark.filterwarnings("ignore:The last 10 answers")
 def test_an_ending_teaches_nothing_until_the_labels_do():
     run = taught(lambda a, b: 0.5, 10, ends=True, pay=1)
     assert any(label.a.ended_after or label.b.ended_after for label in run.labels)

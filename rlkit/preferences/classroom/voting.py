@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from rlkit.core.validate import finite_array
 from rlkit.files import FilePath, as_path, load_arrays, save_arrays
 from rlkit.preferences.comparisons import Clip, Label, Pair
 from rlkit.preferences.labels import LabelLog
+from rlkit.preferences.loop import Answers
 from rlkit.preferences.pooling import is_unnamed
 from rlkit.preferences.walk import Walk
 
@@ -85,7 +86,7 @@ class ClassVote(Walk):
 
 def simulate_votes(
     pairs: Sequence[Pair],
-    judges: Mapping[str, Callable[[Clip, Clip], float]],
+    judges: Mapping[str, Answers],
     folder: FilePath | None = None,
 ) -> list[Label]:
     """Let each simulated judge take the vote. Their names and records say that they are simulated.
@@ -96,6 +97,9 @@ def simulate_votes(
     for name, judge in judges.items():
         vote = ClassVote(pairs, f"simulated {name}", folder, simulated=True)
         while vote.query:
-            vote.answer(judge(*vote.query))
+            if (p_a := judge(*vote.query)) is None:
+                vote.skip()
+            else:
+                vote.answer(p_a)
         labels += vote.labels
     return labels

@@ -9,11 +9,11 @@ from rlkit.core.experience import Episode
 from rlkit.core.loops import uninterrupted
 from rlkit.core.validate import whole_number
 from rlkit.envs.gridworld import GridWorld
-from rlkit.preferences.comparisons import Click, Clip, Label, Pair
+from rlkit.preferences.comparisons import Click, Label, Pair
 from rlkit.preferences.grid_task import FRAMES, cut_clips
 from rlkit.preferences.labels import LabelLog
 from rlkit.preferences.learner import Learner
-from rlkit.preferences.loop import PreferenceLoop
+from rlkit.preferences.loop import Answers, PreferenceLoop
 from rlkit.preferences.offline.pessimism import GridDynamics
 from rlkit.preferences.offline.queries import (
     N_CLIPS,
@@ -76,7 +76,7 @@ class GridElicitation(PreferenceLoop[GridLearner]):
         self,
         world: GridWorld,
         dataset: Sequence[Episode],
-        judge: Callable[[Clip, Clip], float],
+        judge: Answers,
         strategy: str = "sim-oprl",
         seed: int = 0,
         *,

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from rlkit.core.experience import Episode
 from rlkit.core.guards import single_number
+from rlkit.core.loops import tracked
 from rlkit.core.policies import Policy
 from rlkit.core.validate import finite_array, whole_number
 from rlkit.envs.tasks import Task, never
@@ -86,7 +87,7 @@ def train_policies(
     size = (task.n_actions - 1) * (task.obs_size + 1)
     policies = [LinearPolicy(rng.normal(0, 0.1, size), task) for _ in rewards]
     all_starts = np.split(start_states(dataset, iterations * STARTS, rng), iterations)
-    for i, learning_rate in enumerate(np.linspace(*LEARNING_RATES, iterations).tolist()):
+    for i, learning_rate in enumerate(tracked(np.linspace(*LEARNING_RATES, iterations).tolist())):
         starts = np.tile(all_starts[i].repeat(REPEATS, axis=0), (len(rewards), 1))
         model = dynamics.member(i % MEMBERS)  # in turn, so that no one member's errors pay off
         played = checked_rollout(rollout, task, model, sampler(policies, rng), starts, STEPS)

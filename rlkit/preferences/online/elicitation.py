@@ -1,6 +1,7 @@
 """Online preference learning: the loop, with a learner that practises in the task itself."""
 
 import copy
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -14,7 +15,7 @@ from rlkit.policy import PPO, PPOConfig
 from rlkit.preferences import signatures
 from rlkit.preferences.comparisons import Clip
 from rlkit.preferences.labels import LabelLog
-from rlkit.preferences.loop import PreferenceLoop
+from rlkit.preferences.loop import Answers, PreferenceLoop
 from rlkit.preferences.online import inspection, practice
 from rlkit.preferences.online.agents import SavedAgents
 from rlkit.preferences.online.learner import OnlineLearner
@@ -50,6 +51,7 @@ class OnlineElicitation(PreferenceLoop[OnlineLearner]):
         task = None if log is None else signatures.of_env(env)
         clicks = LabelLog(log, question, judge, simulated, task, trust_log)
         _check_clips(clicks, learner)
+        clicks.see_in(learner.agent.space)
         saved = SavedAgents(learner, clicks.path, (seed, config, clip_steps, update_every, batches))
         super().__init__(learner, clicks, update_every, refit_every=1, checkpoints=saved)
 
@@ -90,8 +92,13 @@ class OnlineElicitation(PreferenceLoop[OnlineLearner]):
 
     @property
     def notices(self) -> list[str]:
-        """What the judge should know: that answers conflict, or that the clips hardly differ."""
+        """What the judge should know: that answers conflict or tie, or that clips are alike."""
         return inspection.notices(self.reward, self.labels, self.query, self.clips)
+
+    def train(self, judge: Answers, labels: int, progress: bool = True) -> None:
+        super().train(judge, labels, progress)
+        if tied := inspection.run_of_ties(self.labels):  # no chooser is there to say so
+            warnings.warn(tied, stacklevel=2)
 
 
 def _check_clips(log: LabelLog, learner: OnlineLearner) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from rlkit.preferences.comparisons import Clip, Label, Pair
 from rlkit.preferences.online.reward import QuadraticReward
 
 OVERRULED = 0.15  # the share of answers against the reward that is too many to be label noise
+TIES = 5  # answers of "equal" in a row, which deserve a notice
 ALIKE = 0.1  # standard deviations: two clips whose observations stay this close look the same
 
 
@@ -71,11 +72,25 @@ def circle(labels: Sequence[Label]) -> list[int]:
     return []
 
 
+def run_of_ties(labels: Sequence[Label]) -> str:
+    """A notice if the latest answers are all "equal", and otherwise nothing."""
+    ties = len(list(takewhile(lambda label: label.p_a == 0.5, reversed(labels))))
+    if ties < TIES:
+        return ""
+    return (
+        f'The last {ties} answers were all "equal", which gives the agent nothing to aim for. '
+        "Prefer the clip that is even a little closer to the wish. If the judge is simulated, "
+        "check that its score varies: try it on run.clips[0].frames."
+    )
+
+
 def notices(
     reward: QuadraticReward, labels: Sequence[Label], pair: Pair, clips: Sequence[Clip]
 ) -> list[str]:
     """Whatever the judge should know now. `clips` are the ones that the pair was chosen from."""
     said = []
+    if tied := run_of_ties(labels):
+        said.append(tied)
     if found := circle(labels):
         said.append(
             f"Answers {_listed(found)} contradict each other: they go round in a circle, so no "

@@ -12,6 +12,7 @@ from rlkit.preferences.comparisons import Click, Clip, Label, Pair, pair_of
 from rlkit.preferences.learner import Learner
 from rlkit.preferences.online import practice
 from rlkit.preferences.online.queries import PairWorth, choose_pair, pair_worth
+from rlkit.preferences.online.returns import estimate_return
 from rlkit.preferences.online.reward import QuadraticReward
 from rlkit.preferences.reports import Report
 
@@ -71,18 +72,14 @@ class OnlineLearner(Learner):
         return pairs
 
     def show(self) -> list[Clip]:
-        episode = self._perform()[0][0]
-        return practice.cut(episode, min(len(episode) - 1, SHOWN_STEPS))[:1]
+        return [practice.perform(self.agent, np.random.default_rng([self.seed, 4]), SHOWN_STEPS)]
 
     def measure(self) -> Report:
-        return {"return": float(self._perform()[1].mean())}
+        rng = np.random.default_rng([self.seed, 6, self.agent.steps])  # new starts in each round
+        return estimate_return(self.env, self.agent.policy, rng)
 
     def fingerprint(self) -> list[float]:
         return [*self.agent.actor.parameters()][-1].tolist()
-
-    def _perform(self) -> tuple[list[Clip], np.ndarray]:
-        """Episodes of the agent from the same starts every time, and the task's own returns."""
-        return practice.perform(self.agent, np.random.default_rng([self.seed, 4]))
 
 
 def _distinct(clips: list[Clip], frames: int) -> list[Clip]:

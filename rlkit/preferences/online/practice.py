@@ -27,7 +27,6 @@ BATCHES = 8  # of PPO, in each round
 SHRINK, LEAST_STD = 0.5, 0.8  # how undecided the actor is made before each round
 EXPLORERS, EXPLORE_STEPS = 16, 200
 MOST_TRIES = 32  # of all the explorers, where episodes are cut off early
-TESTS, TEST_STEPS = 6, 500
 # These need no replay to be shown, and so can be played in their quicker vector form.
 DRAWN_FROM_OBS = ("CartPole-v1", "rlkit/Kart-v0", "rlkit/KartDiscrete-v0")
 
@@ -100,18 +99,18 @@ def noisy_episodes(agent: PPO, rng: np.random.Generator) -> list[Clip]:
         outputs = agent.outputs(obs).clip(-0.7, 0.7) if gaussian else agent.outputs(obs)
         return actor.for_env(actor.draw(outputs + nudge, rng))
 
-    return play(agent, act, EXPLORERS, EXPLORE_STEPS, rng)[0]
+    return play(agent, act, EXPLORERS, EXPLORE_STEPS, rng)
 
 
-def perform(agent: PPO, rng: np.random.Generator) -> tuple[list[Clip], np.ndarray]:
-    """Episodes of the agent's likeliest actions, and the task's own return for each."""
-    return play(agent, lambda step, playing, obs, rng: agent.policy(obs), TESTS, TEST_STEPS, rng)
+def perform(agent: PPO, rng: np.random.Generator, steps: int) -> Clip:
+    """An episode of the agent's likeliest actions, or its first `steps` steps."""
+    return play(agent, lambda step, playing, obs, rng: agent.policy(obs), 1, steps, rng)[0]
 
 
 def play(
     agent: PPO, act: Callable[..., np.ndarray], n: int, max_steps: int, rng: np.random.Generator
-) -> tuple[list[Clip], np.ndarray]:
-    """`n` episodes by `act(step, playing, obs, rng)`, each as one long clip, and their returns."""
+) -> list[Clip]:
+    """`n` episodes by `act(step, playing, obs, rng)`, each as one long clip."""
     fast = vector_pool(agent.env, n, None, rng) if agent.env in DRAWN_FROM_OBS else None
     with closing(fast or Pool(agent.env, n, None, rng, rows=is_compound(agent.space))) as pool:
         pool.reset()
@@ -124,8 +123,9 @@ def play(
         own = Step(*(field[steps.env_index == index] for field in steps))
         obs = numbers(np.concatenate([own.obs[:1], own.next_obs]), agent.space)
         replay = (pool.sub_envs[index].start[0], own.action[:0]) if isinstance(pool, Pool) else None
-        episodes.append(Clip(obs, own.action, len(obs) - 1 if own.terminated[-1] else None, replay))
-    return episodes, np.bincount(steps.env_index, steps.reward)
+        end = len(obs) - 1 if own.terminated[-1] else None
+        episodes.append(Clip(obs, own.action, end, replay, agent.space))
+    return episodes
 
 
 def cut(episode: Clip, steps: int) -> list[Clip]:
@@ -138,5 +138,5 @@ def cut(episode: Clip, steps: int) -> list[Clip]:
         obs, action = episode.obs[t.clip(max=T)], episode.action[t[:-1].clip(max=T - 1)]
         end = T - start if episode.ended_after and t[-1] >= T else None
         replay = episode.replay and (episode.replay[0], episode.action[:start])
-        clips.append(Clip(obs, action, end, replay))
+        clips.append(Clip(obs, action, end, replay, episode.space))
     return clips

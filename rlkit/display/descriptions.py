@@ -1,0 +1,43 @@
+"""Words for a clip of any task, from its observations alone. They give no reward away."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count, islice
+from typing import Any
+
+import numpy as np
+
+from rlkit.display.pictures import Picture
+
+DESCRIBED = 3  # of an observation's numbers
+
+
+def columns(clip: Any) -> np.ndarray:
+    """A clip's observed numbers, [frames, D]. A Discrete observation is one number, not one-hot."""
+    frames = np.asarray(getattr(clip, "frames", clip.obs))
+    return np.asarray(clip.obs) if frames.dtype == object else frames.reshape(len(frames), -1)
+
+
+def describe_numbers(obs: np.ndarray) -> str:
+    """Where the first few numbers that move in `obs` [frames, D] begin and end."""
+    moving = np.flatnonzero((obs != obs[0]).any(axis=0))
+    if not len(moving):
+        return "nothing changes"
+    changes = (f"obs {i} goes from {obs[0, i]:z.3g} to {obs[-1, i]:z.3g}" for i in moving)
+    return "; ".join(islice(changes, DESCRIBED))
+
+
+def told_apart(pictures: Sequence[Picture], clips: Sequence[Any]) -> list[Picture]:
+    """Two pictures. If their words are the same, they also say where the clips differ most."""
+    a, b = (columns(clip).astype(float) for clip in clips)
+    if pictures[0].alt != pictures[1].alt or np.array_equal(a, b):
+        return list(pictures)
+    spread = np.r_[a, b].std(axis=0)
+    gap = np.abs(a - b) / np.where(spread > 0, spread, 1)
+    step, i = np.unravel_index(gap.argmax(), gap.shape)
+    values = a[step, i], b[step, i]
+    digits = next(n for n in count(3) if f"{values[0]:.{n}g}" != f"{values[1]:.{n}g}")
+    return [
+        replace(picture, alt=f"{picture.alt} At step {step}, obs {i} is {value:z.{digits}g}.")
+        for picture, value in zip(pictures, values, strict=True)
+    ]
