@@ -76,6 +76,14 @@ CARTPOLE = Task(
     env="CartPole-v1",
     max_return=500,
     measures={"position": position},
+    model_hidden=(16,),
+    model_updates=1000,
+    policy_hidden=(),
+    iterations=20,
+    horizon=250,
+    learning_rates=(1.5, 0.2),
+    explorers=5,
+    test_episodes=100,
 )
 
 

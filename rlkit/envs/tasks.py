@@ -4,9 +4,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
+from gymnasium.spaces import Box, Discrete
 
 from rlkit.core.environments import EnvSource
-from rlkit.core.validate import finite_array, whole_number
+from rlkit.core.policies import Actions
+from rlkit.core.validate import finite_array, positive, whole_number
 
 OfObs = Callable[[np.ndarray], np.ndarray]  # a function of observations [..., D]
 
@@ -24,9 +26,10 @@ def with_ending(features: OfObs, ended: OfObs, obs: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Task:
-    """A task whose observations are D numbers, with `n_actions` actions."""
+    """A task whose observations are D numbers."""
 
-    n_actions: int
+    n_actions: Actions  # how many there are, or their space
+    actions: Discrete | Box = field(init=False)  # that space
     scale: np.ndarray  # [D]: (obs - centre) / scale is of about size 1
     centre: np.ndarray = field(default_factory=lambda: np.zeros((), np.float32))
     ended: OfObs = never  # whether an episode is over in these states, [...]
@@ -35,21 +38,58 @@ class Task:
     env: EnvSource | None = None  # where a policy's real return is measured
     max_return: float | None = None
     measures: Mapping[str, OfObs] = field(default_factory=dict)  # to report the means of, [...]
+    # What the offline loop spends on it. A simple task is learned sooner with less.
+    model_hidden: tuple[int, ...] = (64, 64)  # the widths of the dynamics model's hidden layers
+    model_updates: int = 2000
+    policy_hidden: tuple[int, ...] = (48,)
+    iterations: int = 40  # of REINFORCE
+    horizon: int = 100  # the steps in each of its rollouts
+    learning_rates: tuple[float, float] = (0.6, 0.1)  # of its first iteration and of its last
+    explorers: int = 2  # further policies, each trained on one member's reward, to ask with
+    test_episodes: int = 30  # the real ones that a report is the mean of
 
     def __post_init__(self) -> None:
         scale = finite_array("scale", self.scale, (None,))
         if (scale <= 0).any():
             raise ValueError(f"Each number in scale must be more than 0: {scale}.")
         centre = finite_array("centre", self.centre, scale.shape if np.ndim(self.centre) else ())
-        n_actions = whole_number("n_actions", self.n_actions, least=2)
-        vars(self).update(scale=scale, centre=centre + 0 * scale, n_actions=n_actions)
+        vars(self).update(scale=scale, centre=centre + 0 * scale, actions=_space(self.n_actions))
+        for name in ("model_updates", "iterations", "horizon", "explorers", "test_episodes"):
+            whole_number(name, getattr(self, name))
+        for width in (*self.model_hidden, *self.policy_hidden):
+            whole_number("A hidden layer's width", width)
+        for learning_rate in self.learning_rates:
+            positive("A learning rate", learning_rate)
 
     @property
     def obs_size(self) -> int:
         """D."""
         return len(self.scale)
 
+    @property
+    def action_size(self) -> int:
+        """The numbers that a network needs for an action. The first of n actions needs none."""
+        space = self.actions
+        return len(space.low) if isinstance(space, Box) else int(space.n) - 1
+
+    def within_bounds(self, action: np.ndarray) -> np.ndarray:
+        """The actions as the task would carry them out."""
+        space = self.actions
+        return action.clip(space.low, space.high) if isinstance(space, Box) else action
+
     def quadratic(self, obs: np.ndarray) -> np.ndarray:
         """Features that need no knowledge of the task: each scaled number and its square."""
         x = ((obs - self.centre) / self.scale).clip(-3, 3)  # a model can stray far from its data
         return np.concatenate([x, x**2], axis=-1)
+
+
+def _space(actions: Actions) -> Discrete | Box:
+    if not isinstance(actions, Box):
+        n = actions.n if isinstance(actions, Discrete) else actions
+        return Discrete(whole_number("n_actions", n, least=2))
+    if len(actions.shape) != 1 or not actions.is_bounded() or (actions.low >= actions.high).any():
+        raise ValueError(
+            "A Box action must be one row of numbers, each with room to vary between finite "
+            f"bounds, and {actions} is not."
+        )
+    return Box(actions.low.astype(np.float32), actions.high.astype(np.float32))

@@ -14,7 +14,7 @@ VERSIONS = {
     "buffer": 2,
     "cloner": 2,
     "dqn": 2,
-    "dynamics": 2,
+    "dynamics": 3,
     "episodes": 2,
     "labels": 2,  # which adds texts. A record of version 1 is read as it stands
     "live": 1,
@@ -81,6 +81,7 @@ MIGRATIONS: dict[tuple[str, int], Callable[[State], State]] = {
     ("cloner", 1): lambda state: state | {"space": "null", "states": np.zeros(0, np.float32)},
     ("dqn", 1): _dqn_1,
     ("dynamics", 1): _dynamics_1,
+    ("dynamics", 2): lambda state: state | {"actions": f'["Discrete", {state["n_actions"]}, 0]'},
     ("episodes", 1): lambda state: state | {"space": np.array("null"), "flat": np.array(False)},
     ("ppo", 1): lambda state: state | {"stretched": False, "levelled": True},
 }

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import rlkit
 from rlkit.display import Chooser
-from rlkit.envs.cartpole import fallen
+from rlkit.envs.cartpole import CARTPOLE, fallen
 from rlkit.envs.tasks import never
 from rlkit.preferences.offline import reinforce
 from rlkit.preferences.offline.queries import STRATEGIES, score_pairs
@@ -21,7 +21,7 @@ DYNAMICS = rlkit.Dynamics.load(Path(__file__).parents[1] / "formats" / "dynamics
 @pytest.fixture
 def short_rollouts(monkeypatch):
     """Tests of the book-keeping need policies that depend on the labels, but not good ones."""
-    monkeypatch.setattr(reinforce, "STEPS", 10)
+    monkeypatch.setitem(vars(CARTPOLE), "horizon", 10)
 
 
 def make(dataset=DATASET, strategy="uncertainty", **options):
@@ -92,7 +92,7 @@ def test_neither_the_environment_nor_the_rewards_reach_learning(
 def test_a_restart_after_any_clicks_is_the_same_as_never_stopping(clicks, tmp_path_factory):
     log = tmp_path_factory.mktemp("log") / "labels.jsonl"
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(reinforce, "STEPS", 10)
+        patch.setitem(vars(CARTPOLE), "horizon", 10)
         run = make(log=log)
         for click in clicks:
             getattr(run, click)() if isinstance(click, str) else run.answer(click)
@@ -236,13 +236,13 @@ def test_reopening_trains_one_policy_and_still_has_the_whole_history(short_rollo
         steps.clear()
         run = make(**settings | options, reinforce_loss=counting)
         Chooser(run)
-        assert len(steps) == reinforce.ITERATIONS
+        assert len(steps) == CARTPOLE.iterations
         return run
 
     settings = {"log": tmp_path / "log.jsonl", "simulated": True, "env": "CartPole-v1"}
     run = make(**settings)
     run.train(rlkit.cartpole_judge(), 7, progress=False)
-    assert reopened().history.equals(run.history) and len(steps) == reinforce.ITERATIONS
+    assert reopened().history.equals(run.history) and len(steps) == CARTPOLE.iterations
     assert reopened(seed=1).measured["labels"].tolist() == [6]  # the reports are of another run
     (tmp_path / ".log.jsonl.reports").write_text("[")
     bare = reopened()

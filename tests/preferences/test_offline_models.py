@@ -236,8 +236,9 @@ def test_candidates_are_recorded_stretches_or_share_a_start(dataset, dynamics):
     assert all(row.tobytes() in recorded for clip in clips for row in clip)
 
     policies = [LinearPolicy(w) for w in rng.normal(size=(3, 5)).astype(np.float32)]
-    clips, _, pairs = simulated_clips(dataset, dynamics, policies, 50, rng, rollout)
-    assert len(pairs) == 30 and np.array_equal(clips[pairs[:, 0], 0], clips[pairs[:, 1], 0])
+    candidates = simulated_clips(dataset, dynamics, policies, 50, rng, rollout)
+    clips, pairs = candidates.clips, candidates.pairs
+    assert len(pairs) == 60 and np.array_equal(clips[pairs[:, 0], 0], clips[pairs[:, 1], 0])
     assert not any(clip[1].tobytes() in recorded for clip in clips)
 
 

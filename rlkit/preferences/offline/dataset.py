@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Box, Discrete
 
 from rlkit.core.environments import EnvSource, make_env
 from rlkit.core.experience import Episode, common_space
 from rlkit.core.scaling import Scaler
-from rlkit.core.validate import action_array, finite_array
+from rlkit.core.spaces import as_actions, stored_actions
+from rlkit.core.validate import finite_array
 from rlkit.envs.cartpole import CARTPOLE, is_cartpole
 from rlkit.envs.tasks import Task
 
@@ -25,20 +28,27 @@ def steps_of(
     obs = finite_array(name, np.concatenate([e.obs[:-1] for e in dataset]), shape)
     next_obs = finite_array(name, np.concatenate([e.obs[1:] for e in dataset]), shape)
     action = np.concatenate([e.action for e in dataset])
-    n_actions = task.n_actions if task else None
-    if action.ndim > 1:
-        raise ValueError("Offline preference learning needs Discrete actions, and these are not.")
-    return obs, action_array("The data set's action", action, (len(obs),), n_actions), next_obs
+    action = stored_actions("The data set's action", action, len(obs))
+    if task:
+        action = as_actions("The data set's action", action, (len(obs),), task.actions)
+    return obs, action, next_obs
 
 
 def task_of(dataset: Sequence[Episode], env: EnvSource | None = None) -> Task:
     """`CARTPOLE` for CartPole's episodes. For any others, as much as the data and `env` show."""
     obs, action, _ = steps_of(dataset)
-    n_actions, space = max(int(action.max()) + 1, 2), common_space(dataset)
+    space = common_space(dataset)
+    n_actions: Any = max(int(action.max()) + 1, 2)
+    if action.ndim > 1:
+        n_actions = Box(action.min(axis=0), action.max(axis=0))
     if env is not None:
         with make_env(env) as made:
-            n_actions = getattr(made.action_space, "n", n_actions)
+            actions = made.action_space
             space = made.observation_space if space is None else space
+        if isinstance(actions, Discrete):
+            n_actions = int(actions.n)
+        elif isinstance(actions, Box) and actions.is_bounded():
+            n_actions = actions
     if is_cartpole(obs.shape[1:], n_actions, space):
         return CARTPOLE if env is None else replace(CARTPOLE, env=env)
     scaler = Scaler(obs)

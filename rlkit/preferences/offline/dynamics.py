@@ -1,33 +1,37 @@
 """A simulator, learned from recorded steps."""
 
+import copy
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import torch
-import torch.nn.functional as F
-from torch import Tensor
+from gymnasium.spaces import Discrete
+from torch import Tensor, nn
 
 from rlkit.core.experience import Episode
 from rlkit.core.networks import ensemble_mlp
 from rlkit.core.policies import Policy
-from rlkit.core.validate import action_array, finite_array, whole_number
+from rlkit.core.spaces import as_actions
+from rlkit.core.validate import finite_array, whole_number
 from rlkit.envs.cartpole import CARTPOLE
 from rlkit.envs.tasks import OfObs, Task
 from rlkit.files import FilePath, load_state, save_state
-from rlkit.preferences.offline import shortcuts
+from rlkit.files.spaces import space_from_text, space_to_text
 from rlkit.preferences.offline.dataset import steps_of, task_of
 
-Model = Callable[[np.ndarray, np.ndarray], np.ndarray]  # obs [B, D], action [B] -> obs [B, D]
+Model = Callable[[np.ndarray, np.ndarray], np.ndarray]  # obs [B, D], action [B, ...] -> the next
 Rollout = Callable[[Model, Policy, np.ndarray, int], tuple[np.ndarray, np.ndarray]]
-MEMBERS, HIDDEN, BATCH = 5, 16, 128
+MEMBERS, BATCH = 5, 128
 
 
 class Dynamics:
-    """Five small networks that each predict the change of state. Making one trains it.
+    """Five networks that each predict the change of state. Making one trains it.
 
     `dynamics(obs, action)` is their mean prediction of the next observation. `task` gives the
-    number of actions and the observations' scale; by default it is `task_of(dataset)`.
+    actions, the observations' scale and the networks' size; by default it is `task_of(dataset)`.
     """
 
     def __init__(
@@ -35,7 +39,7 @@ class Dynamics:
         dataset: Sequence[Episode],
         seed: int = 0,
         *,
-        updates: int = 1000,
+        updates: int | None = None,
         task: Task | None = None,
     ) -> None:
         task = task or task_of(dataset)
@@ -43,13 +47,14 @@ class Dynamics:
         rng = np.random.default_rng(whole_number("seed", seed, least=0))
         # Each member learns from its own resample of the data: a bootstrap.
         resamples = rng.integers(len(obs), size=(MEMBERS, len(obs)))
-        self._build(task, rng)
+        self.task, self.network = task, ensemble_mlp(MEMBERS, _sizes(task), "tanh", rng)
         self.change_scale = (next_obs - obs).std(axis=0) + np.float32(1e-6)
         inputs = self.inputs(obs, action)
         targets = torch.from_numpy((next_obs - obs) / self.change_scale)
 
         optimizer = torch.optim.Adam(self.network.parameters(), fused=True)
-        for learning_rate in np.linspace(0.02, 0, whole_number("updates", updates), endpoint=False):
+        updates = whole_number("updates", task.model_updates if updates is None else updates)
+        for learning_rate in np.linspace(0.02, 0, updates, endpoint=False):
             rows = torch.from_numpy(resamples[:, rng.integers(len(obs), size=BATCH)])
             loss = (self.network(inputs[rows]) - targets[rows]).square().mean()
             optimizer.param_groups[0]["lr"] = float(learning_rate)
@@ -62,23 +67,30 @@ class Dynamics:
         self.usual_spread = float(np.percentile(self.uncertainty(obs[some], action[some]), 99))
 
     def inputs(self, obs: np.ndarray, action: np.ndarray) -> Tensor:
-        """The scaled observation, and then +1 or -1 for each action but the first: is it that?"""
-        chosen = 2 * F.one_hot(torch.from_numpy(action), self.n_actions)[:, 1:] - 1
-        return torch.cat([torch.from_numpy((obs - self.centre) / self.scale), chosen], dim=1)
+        """The scaled observation, and then the action as numbers from -1 to 1."""
+        space = self.task.actions
+        if isinstance(space, Discrete):  # for each action but the first: is it that?
+            share = action[:, None] == np.arange(1, space.n)
+        else:
+            share = (self.task.within_bounds(action) - space.low) / (space.high - space.low)
+        scaled = (obs - self.task.centre) / self.task.scale
+        return torch.from_numpy(np.hstack([scaled, 2 * share - 1], dtype=np.float32))
 
-    @torch.no_grad()
     def predict(self, obs: np.ndarray, action: np.ndarray) -> np.ndarray:
-        """Each member's next observation, [members, B, D], for obs [B, D] and action [B]."""
-        obs = finite_array("obs", obs, (None, len(self.scale)))
-        action = action_array("action", action, (len(obs),), self.n_actions)
-        return obs + self.network(self.inputs(obs, action)).numpy() * self.change_scale
+        """Each member's next observation, [members, B, D], for obs [B, D] and action [B, ...]."""
+        obs = finite_array("obs", obs, (None, self.task.obs_size))
+        action = as_actions("action", action, (len(obs),), self.task.actions)
+        return self._step(self.network, obs, action)
 
     def __call__(self, obs: np.ndarray, action: np.ndarray) -> np.ndarray:
         return self.predict(obs, action).mean(axis=0)
 
     def member(self, i: int) -> Model:
         """One network as a model: `predict(obs, action)[i]`, but quick, and checking nothing."""
-        return shortcuts.member_model(self, i)
+        network = copy.deepcopy(self.network)
+        for weight in network.parameters():
+            weight.data = weight.data[[i]]
+        return lambda obs, action: self._step(network, obs, action)[0]
 
     def uncertainty(self, obs: np.ndarray, action: np.ndarray) -> np.ndarray:
         """u_T, [B]: how far the members disagree. It is below 1 on 99% of the data."""
@@ -87,19 +99,31 @@ class Dynamics:
 
     def save(self, path: FilePath) -> None:
         """Write the model to one file."""
-        state = {name: value for name, value in vars(self).items() if name != "network"}
-        layers = [weight.detach().numpy() for weight in self.network.parameters()]
-        save_state(path, "dynamics", state | {"layers": layers})
+        state = {
+            "actions": space_to_text(self.task.actions),
+            "centre": self.task.centre,
+            "scale": self.task.scale,
+            "change_scale": self.change_scale,
+            "usual_spread": self.usual_spread,
+            "layers": [weight.detach().numpy() for weight in self.network.parameters()],
+        }
+        save_state(path, "dynamics", state)
 
     @classmethod
     def load(cls, path: FilePath) -> "Dynamics":
         """Read what `save` wrote."""
         self = cls.__new__(cls)
         with load_state(path, "dynamics") as state:
-            task = Task(n_actions=state["n_actions"], scale=state["scale"], centre=state["centre"])
-            first = (MEMBERS, task.obs_size + task.n_actions - 1, HIDDEN)
-            finite_array("a layer", state["layers"][0], first)  # before any memory is taken
-            self._build(task, np.random.default_rng(0))
+            actions: Any = space_from_text(state["actions"])
+            matrices = state["layers"][::2]
+            hidden = tuple(matrix.shape[2] for matrix in matrices[:-1])
+            task = Task(
+                n_actions=actions, scale=state["scale"], centre=state["centre"], model_hidden=hidden
+            )
+            for matrix, shape in zip(matrices, pairwise(_sizes(task)), strict=True):
+                finite_array("a layer", matrix, (MEMBERS, *shape))  # before any memory is taken
+            self.task = task
+            self.network = ensemble_mlp(MEMBERS, _sizes(task), "tanh", np.random.default_rng(0))
             for weight, stored in zip(self.network.parameters(), state["layers"], strict=True):
                 weight.data = torch.tensor(finite_array("a layer", stored, tuple(weight.shape)))
             self.change_scale = finite_array(
@@ -108,10 +132,13 @@ class Dynamics:
             self.usual_spread = finite_array("its spread", state["usual_spread"], (), float).item()
         return self
 
-    def _build(self, task: Task, rng: np.random.Generator) -> None:
-        self.n_actions, self.centre, self.scale = task.n_actions, task.centre, task.scale
-        sizes = [task.obs_size + task.n_actions - 1, HIDDEN, task.obs_size]
-        self.network = ensemble_mlp(MEMBERS, sizes, "tanh", rng)
+    @torch.no_grad()
+    def _step(self, network: nn.Module, obs: np.ndarray, action: np.ndarray) -> np.ndarray:
+        return obs + network(self.inputs(obs, action)).numpy() * self.change_scale
+
+
+def _sizes(task: Task) -> list[int]:
+    return [task.obs_size + task.action_size, *task.model_hidden, task.obs_size]
 
 
 def rollout(
@@ -139,4 +166,7 @@ def checked_rollout(
         raise ValueError("rollout must return two arrays: the observations and the actions.")
     shape = len(starts), steps
     obs = finite_array("The obs from rollout", result[0], (len(starts), steps + 1, task.obs_size))
-    return obs, action_array("The action from rollout", result[1], shape, task.n_actions)
+    if isinstance(task.actions, Discrete):
+        return obs, as_actions("The action from rollout", result[1], shape, task.actions)
+    # Not clipped: REINFORCE needs the probability of what was really drawn.
+    return obs, finite_array("The action from rollout", result[1], shape + task.actions.shape)

@@ -21,7 +21,7 @@ from rlkit.preferences.neural import NeuralReward
 from rlkit.preferences.offline.dataset import task_of
 from rlkit.preferences.offline.dynamics import Dynamics, Rollout, rollout
 from rlkit.preferences.offline.learner import OfflineLearner
-from rlkit.preferences.offline.linear_policy import LinearPolicy
+from rlkit.preferences.offline.policy import NetworkPolicy
 from rlkit.preferences.offline.queries import STRATEGIES, score_pairs
 from rlkit.preferences.offline.reinforce import Loss, checked_task
 from rlkit.preferences.rewards import RewardEnsemble, TaskReward
@@ -73,7 +73,7 @@ class Elicitation(PreferenceLoop[OfflineLearner]):
         self.random_return = np.nan
         if self.env is not None:
             random = random_policy(self.task.n_actions, seed)
-            self.random_return = evaluate(self.env, random, seed=seed).mean()
+            self.random_return = evaluate(self.env, random, self.task.test_episodes, seed).mean()
         if reward is None:
             reward = TaskReward(self.task, seed)
         elif isinstance(reward, NeuralReward) and reward.ended is None:
@@ -98,7 +98,7 @@ class Elicitation(PreferenceLoop[OfflineLearner]):
         super().__init__(learner, clicks, update_every, refit_every)
 
     @property
-    def policy(self) -> LinearPolicy:
+    def policy(self) -> NetworkPolicy:
         """The policy from the latest round of training."""
         return self._learner_at(max(self._reports)).policies[0]
 

@@ -9,7 +9,7 @@ from rlkit.core.experience import Episode
 from rlkit.core.loops import uninterrupted
 from rlkit.core.validate import whole_number
 from rlkit.envs.gridworld import GridWorld
-from rlkit.preferences.comparisons import Click, Label, Pair
+from rlkit.preferences.comparisons import Click, Clip, Label, Pair
 from rlkit.preferences.grid_task import FRAMES, cut_clips
 from rlkit.preferences.labels import LabelLog
 from rlkit.preferences.learner import Learner
@@ -66,7 +66,8 @@ class GridLearner(Learner):
         # No fine for u_T here: the explorers have already steered round what the model doubts.
         u_t, pairs = np.zeros(N_CLIPS), np.transpose(np.triu_indices(N_CLIPS, 1))
         score = None if self.strategy.endswith("uniform") else self.score_pairs
-        return choose_pairs(Candidates(self.world.cells[states], u_t, pairs), reward, rng, n, score)
+        clips = [Clip(cells) for cells in self.world.cells[states]]
+        return choose_pairs(Candidates(clips, u_t, pairs), reward, rng, n, score)
 
 
 class GridElicitation(PreferenceLoop[GridLearner]):

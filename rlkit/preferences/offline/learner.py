@@ -18,8 +18,6 @@ from rlkit.preferences.offline.queries import choose_pairs, recorded_clips, simu
 from rlkit.preferences.offline.reinforce import Loss, train_policies
 from rlkit.preferences.reports import Report
 
-EXPLORERS = 5  # policies trained on single members of the reward ensemble
-
 
 @dataclass(eq=False, repr=False)
 class OfflineLearner(Learner):
@@ -44,7 +42,7 @@ class OfflineLearner(Learner):
     def learn(self, labels: Sequence[Label], reward: Any) -> None:
         n = len(labels)
         rng = np.random.default_rng([self.seed, 2, n])
-        explorers = range(EXPLORERS if self.strategy.startswith("sim") else 0)
+        explorers = range(self.task.explorers if self.strategy.startswith("sim") else 0)
         members = len(reward.returns(self.dataset[0].obs[None]))
         rewards = [reward, *(reward.member((n + i) % members) for i in explorers)]
         self.policies = train_policies(
@@ -65,7 +63,7 @@ class OfflineLearner(Learner):
     def measure(self) -> Report:
         if self.env is None:
             return dict.fromkeys(["return", *self.task.measures], np.nan)
-        episodes = collect(self.env, self.policies[0], episodes=100, seed=self.seed)
+        episodes = collect(self.env, self.policies[0], self.task.test_episodes, self.seed)
         report = {"return": float(np.mean([e.reward.sum() for e in episodes]))}
         for name, measure in self.task.measures.items():
             report[name] = float(np.mean([measure(e.obs).mean() for e in episodes]))

@@ -8,31 +8,37 @@ Reinforcement Learning" (2025). The four strategies are two choices:
     simulated clips   "sim-uniform"    "sim-oprl"
 """
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rlkit.core.experience import Episode
+from rlkit.core.policies import random_policy
 from rlkit.core.validate import finite_array
 from rlkit.preferences.bradley_terry import sigmoid
 from rlkit.preferences.comparisons import Clip, Pair
 from rlkit.preferences.lengths import clip_length
-from rlkit.preferences.offline import shortcuts
 from rlkit.preferences.offline.dataset import start_states
 from rlkit.preferences.offline.dynamics import MEMBERS, Dynamics, Rollout, checked_rollout
-from rlkit.preferences.offline.linear_policy import LinearPolicy
+from rlkit.preferences.offline.policy import NetworkPolicy, side_by_side
 
 STRATEGIES = ("uniform", "uncertainty", "sim-uniform", "sim-oprl")
-N_CLIPS, N_STARTS, RANDOM_RATES = 60, 10, (0.0, 0.3, 0.6)
+N_CLIPS, RANDOM_RATES = 60, (0.0, 0.3, 0.6)
 
 
 class Candidates(NamedTuple):
-    """Clips [N, frames, D], each one's u_T [N], and the pairs [P, 2] that may be asked about."""
+    """N clips, each one's u_T [N], and the pairs [P, 2] that may be asked about."""
 
-    clips: np.ndarray
+    each: Sequence[Clip]
     u_t: np.ndarray
     pairs: np.ndarray
+
+    @property
+    def clips(self) -> np.ndarray:
+        """Their observations, [N, frames, D]."""
+        return np.array([clip.obs for clip in self.each])
 
 
 def score_pairs(
@@ -59,36 +65,43 @@ def recorded_clips(dataset: Sequence[Episode], steps: int, rng: np.random.Genera
         # Half start with their episode, like the simulated ones. Only a true end should freeze.
         latest = max(len(episode) - (1 if episode.terminated else steps), 0)
         first = 0 if rng.random() < 0.5 else rng.integers(latest + 1)
-        clips.append(episode.obs[np.minimum(first + np.arange(steps + 1), len(episode))])
+        t, left = first + np.arange(steps + 1), len(episode) - first
+        obs, action = episode.obs.take(t, 0, mode="clip"), episode.action.take(t, 0, mode="clip")
+        ended_after = left if episode.terminated and 0 < left <= steps else None
+        clips.append(Clip(obs, action[:-1], ended_after))
     pairs = np.transpose(np.triu_indices(N_CLIPS, 1))
-    return Candidates(np.array(clips, np.float32), np.zeros(N_CLIPS), pairs)
+    return Candidates(clips, np.zeros(N_CLIPS), pairs)
 
 
 def simulated_clips(
     dataset: Sequence[Episode],
     dynamics: Dynamics,
-    policies: Sequence[LinearPolicy],
+    policies: Sequence[NetworkPolicy],
     steps: int,
     rng: np.random.Generator,
     rollout: Rollout,
 ) -> Candidates:
     """Every policy from each of a few starts. Only clips that share a start are compared."""
-    starts = start_states(dataset, N_STARTS, rng).repeat(len(policies), axis=0)
-    start_of = np.arange(N_STARTS).repeat(len(policies))
-    task, logits_of = policies[0].task, shortcuts.policy_logits(policies)
+    n_starts = math.ceil(N_CLIPS / len(policies))
+    starts = np.tile(start_states(dataset, n_starts, rng), (len(policies), 1))
+    start_of = np.tile(np.arange(n_starts), len(policies))
+    task, likeliest = policies[0].task, side_by_side(policies)
     rates = rng.choice(RANDOM_RATES, len(starts))
+    random = random_policy(task.actions, int(rng.integers(2**31)))
 
     def act(obs: np.ndarray) -> np.ndarray:
-        by_policy = obs.reshape(N_STARTS, len(policies), -1).swapaxes(0, 1)
-        chosen = logits_of(by_policy).argmax(axis=0).T.ravel()
-        explore = rng.random(len(obs)) < rates
-        return np.where(explore, rng.integers(task.n_actions, size=len(obs)), chosen)
+        action, explore = likeliest(obs), rng.random(len(obs)) < rates
+        action[explore] = random(obs[explore])
+        return action
 
     model = dynamics.member(int(rng.integers(MEMBERS)))
     obs, action = checked_rollout(rollout, task, model, act, starts, steps)
-    doubt = dynamics.uncertainty(obs[:, :-1].reshape(-1, task.obs_size), action.ravel())
-    u_t = (doubt.reshape(action.shape) * ~task.ended(obs[:, :-1])).mean(axis=1)
-    return Candidates(obs, u_t, np.argwhere(np.triu(start_of[:, None] == start_of, 1)))
+    doubt = dynamics.uncertainty(np.concatenate(obs[:, :-1]), np.concatenate(action))
+    ended = task.ended(obs)
+    u_t = (doubt.reshape(-1, steps) * ~ended[:, :-1]).mean(axis=1)
+    ended_after = [over[1:].argmax() + 1 if over[-1] else None for over in ended]
+    clips = list(map(Clip, obs, task.within_bounds(action), ended_after))
+    return Candidates(clips, u_t, np.argwhere(np.triu(start_of[:, None] == start_of, 1)))
 
 
 def choose_pairs(
@@ -104,8 +117,8 @@ def choose_pairs(
     a, b = rng.permuted(rng.permutation(pairs), axis=1).T  # in random order, on random sides
     scores = np.zeros(len(a))
     if score_pairs:
-        returns = reward.returns(clips)
+        returns = reward.returns(candidates.clips)
         scores = score_pairs(returns[:, a], returns[:, b], u_t[a] + u_t[b], lambda_t)
         scores = finite_array("The result of score_pairs", scores, a.shape, float)
     best = np.argsort(-scores, kind="stable")[:n]
-    return [(Clip(clips[a[i]]), Clip(clips[b[i]])) for i in best]
+    return [(clips[a[i]], clips[b[i]]) for i in best]

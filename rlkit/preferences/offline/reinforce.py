@@ -1,6 +1,7 @@
 """REINFORCE (Williams, 1992) inside the learned model. The real environment plays no part."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -13,15 +14,13 @@ from rlkit.core.policies import Policy
 from rlkit.core.validate import finite_array, whole_number
 from rlkit.envs.tasks import Task, never
 from rlkit.policy.equations import reinforce_loss, rewards_to_go, subtract_group_mean
-from rlkit.preferences.offline import shortcuts
+from rlkit.policy.rewards import Reward, arguments
 from rlkit.preferences.offline.dataset import start_states, steps_of, task_of
 from rlkit.preferences.offline.dynamics import MEMBERS, Dynamics, Rollout, checked_rollout, rollout
-from rlkit.preferences.offline.linear_policy import LinearPolicy
-from rlkit.preferences.rewards import Reward
+from rlkit.preferences.offline.policy import NetworkPolicy, side_by_side
 
 Loss = Callable[[Tensor, Tensor], Tensor]
-ITERATIONS, STARTS, REPEATS, STEPS, GAMMA = 20, 8, 4, 250, 0.995
-LEARNING_RATES = 1.5, 0.2  # of the first iteration and of the last
+STARTS, REPEATS, GAMMA = 16, 4, 0.995
 
 
 def policy_gradient_step(
@@ -42,7 +41,7 @@ def policy_gradient_step(
 
 
 def improve(
-    policy: LinearPolicy,
+    policy: NetworkPolicy,
     obs: np.ndarray,
     action: np.ndarray,
     reward: Reward,
@@ -53,7 +52,7 @@ def improve(
 
     Each REPEATS neighbouring rollouts share a start, and their mean is what counts as usual.
     """
-    rewards = finite_array("The reward", reward(obs[:, 1:]), action.shape)
+    rewards = _rewards(reward, policy.task, obs, action)
     advantage = subtract_group_mean(rewards_to_go(rewards, GAMMA), REPEATS)
     advantage *= ~policy.task.ended(obs[:, :-1])  # after the end, actions do nothing
     seen = torch.tensor(obs[:, :-1], dtype=torch.float32)
@@ -61,14 +60,15 @@ def improve(
     policy_gradient_step(policy.network, *batch, reinforce_loss, learning_rate)
 
 
-def sampler(policies: Sequence[LinearPolicy], rng: np.random.Generator) -> Policy:
+def sampler(policies: Sequence[NetworkPolicy], rng: np.random.Generator) -> Policy:
     """Samples actions from the policies as they are now. Each gets its own block of rows."""
-    logits_of = shortcuts.policy_logits(policies)
+    network = side_by_side(policies).network
 
+    @torch.no_grad()
     def sample(obs: np.ndarray) -> np.ndarray:
-        logits = logits_of(obs.reshape(len(policies), -1, obs.shape[-1])).reshape(-1, len(obs))
-        odds = np.exp(logits - logits.max(axis=0))[::-1].cumsum(axis=0)  # of this action or later
-        return (rng.random(len(obs)) * odds[-1] < odds[:-1]).sum(axis=0)
+        with torch.random.fork_rng(devices=[]):  # so that the draw follows from `rng` alone
+            torch.default_generator.manual_seed(int(rng.integers(2**63)))
+            return network(torch.as_tensor(obs, dtype=torch.float32)).sample().numpy()
 
     return sample
 
@@ -81,16 +81,15 @@ def train_policies(
     rng: np.random.Generator,
     rollout: Rollout = rollout,
     reinforce_loss: Loss = reinforce_loss,
-    iterations: int = ITERATIONS,
-) -> list[LinearPolicy]:
+) -> list[NetworkPolicy]:
     """A fresh policy for each reward. They share one batch of rollouts only to save time."""
-    size = (task.n_actions - 1) * (task.obs_size + 1)
-    policies = [LinearPolicy(rng.normal(0, 0.1, size), task) for _ in rewards]
-    all_starts = np.split(start_states(dataset, iterations * STARTS, rng), iterations)
-    for i, learning_rate in enumerate(tracked(np.linspace(*LEARNING_RATES, iterations).tolist())):
+    policies = [NetworkPolicy(task, rng) for _ in rewards]
+    all_starts = np.split(start_states(dataset, task.iterations * STARTS, rng), task.iterations)
+    learning_rates = np.linspace(*task.learning_rates, task.iterations).tolist()
+    for i, learning_rate in enumerate(tracked(learning_rates)):
         starts = np.tile(all_starts[i].repeat(REPEATS, axis=0), (len(rewards), 1))
         model = dynamics.member(i % MEMBERS)  # in turn, so that no one member's errors pay off
-        played = checked_rollout(rollout, task, model, sampler(policies, rng), starts, STEPS)
+        played = checked_rollout(rollout, task, model, sampler(policies, rng), starts, task.horizon)
         obs, action = (np.split(part, len(rewards)) for part in played)
         for k, policy in enumerate(policies):
             improve(policy, obs[k], action[k], rewards[k], reinforce_loss, learning_rate)
@@ -104,24 +103,26 @@ def train_policy(
     seed: int = 0,
     *,
     task: Task | None = None,
-    iterations: int = ITERATIONS,
+    iterations: int | None = None,
     rollout: Rollout = rollout,
     reinforce_loss: Loss = reinforce_loss,
-) -> LinearPolicy:
-    """Train on any `reward` from obs [..., D] to [...]. The data set gives the start states."""
+) -> NetworkPolicy:
+    """Train on a `reward` of any form that `PPO` takes. The data set gives the start states."""
     rng = np.random.default_rng(whole_number("seed", seed, least=0))
     task = checked_task(task or task_of(dataset), dataset, dynamics)
-    options = rollout, reinforce_loss, whole_number("iterations", iterations)
-    return train_policies(dynamics, [reward], dataset, task, rng, *options)[0]
+    if iterations is not None:
+        task = replace(task, iterations=iterations)
+    return train_policies(dynamics, [reward], dataset, task, rng, rollout, reinforce_loss)[0]
 
 
 def checked_task(task: Task, dataset: Sequence[Episode], dynamics: Dynamics) -> Task:
     """`task`, if the data set and the model are both of it."""
     steps_of(dataset, task)
-    if (len(dynamics.scale), dynamics.n_actions) != (task.obs_size, task.n_actions):
+    model = dynamics.task
+    if len({(t.obs_size, t.action_size, type(t.actions)) for t in (model, task)}) > 1:
         raise ValueError(
-            f"The model has {len(dynamics.scale)} inputs and {dynamics.n_actions} actions, "
-            f"but the task has {task.obs_size} and {task.n_actions}. Give both the same task=."
+            f"The model has {model.obs_size} inputs and the actions {model.actions}, but the "
+            f"task has {task.obs_size} and {task.actions}. Give both the same task=."
         )
     if task.ended is never and any(episode.terminated for episode in dataset):
         raise ValueError(
@@ -131,6 +132,18 @@ def checked_task(task: Task, dataset: Sequence[Episode], dynamics: Dynamics) -> 
             "or False [...]. If the observations do not show the end, let it give False for all."
         )
     return task
+
+
+def _rewards(reward: Reward, task: Task, obs: np.ndarray, action: np.ndarray) -> np.ndarray:
+    """[N, T]. An ended state goes on earning a reward of states, but takes no more steps."""
+    if arguments(reward) == ("next_obs",):
+        return finite_array("The reward", reward(obs[:, 1:]), action.shape[:2])
+    steps = {"obs": obs[:, :-1], "action": task.within_bounds(action), "next_obs": obs[:, 1:]}
+    running = ~task.ended(obs[:, :-1])
+    rewards = np.zeros(running.shape, np.float32)
+    given = reward(*(steps[name][running] for name in arguments(reward)))
+    rewards[running] = finite_array("The reward", given, (running.sum(),))
+    return rewards
 
 
 def _gradient_length(policy: nn.Module) -> float:
