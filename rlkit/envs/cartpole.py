@@ -82,6 +82,7 @@ CARTPOLE = Task(
     iterations=20,
     horizon=250,
     learning_rates=(1.5, 0.2),
+    attempts=1,
     explorers=5,
     test_episodes=100,
 )

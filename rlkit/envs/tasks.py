@@ -32,6 +32,7 @@ class Task:
     actions: Discrete | Box = field(init=False)  # that space
     scale: np.ndarray  # [D]: (obs - centre) / scale is of about size 1
     centre: np.ndarray = field(default_factory=lambda: np.zeros((), np.float32))
+    space: Box | None = None  # of the observations, if their bounds are known
     ended: OfObs = never  # whether an episode is over in these states, [...]
     features: OfObs | None = None  # what a reward may depend on, [..., F]; else `quadratic`
     question: str = "Which clip is better?"
@@ -45,6 +46,7 @@ class Task:
     iterations: int = 40  # of REINFORCE
     horizon: int = 100  # the steps in each of its rollouts
     learning_rates: tuple[float, float] = (0.6, 0.1)  # of its first iteration and of its last
+    attempts: int = 2  # at the agent, of which the best in the model is kept
     explorers: int = 2  # further policies, each trained on one member's reward, to ask with
     test_episodes: int = 30  # the real ones that a report is the mean of
 
@@ -54,7 +56,16 @@ class Task:
             raise ValueError(f"Each number in scale must be more than 0: {scale}.")
         centre = finite_array("centre", self.centre, scale.shape if np.ndim(self.centre) else ())
         vars(self).update(scale=scale, centre=centre + 0 * scale, actions=_space(self.n_actions))
-        for name in ("model_updates", "iterations", "horizon", "explorers", "test_episodes"):
+        if self.space is not None and self.space.shape != scale.shape:
+            raise ValueError(f"space must be a Box of shape {scale.shape}, not {self.space}.")
+        for name in (
+            "model_updates",
+            "iterations",
+            "horizon",
+            "attempts",
+            "explorers",
+            "test_episodes",
+        ):
             whole_number(name, getattr(self, name))
         for width in (*self.model_hidden, *self.policy_hidden):
             whole_number("A hidden layer's width", width)
@@ -76,6 +87,12 @@ class Task:
         """The actions as the task would carry them out."""
         space = self.actions
         return action.clip(space.low, space.high) if isinstance(space, Box) else action
+
+    def impossible(self, obs: np.ndarray) -> np.ndarray:
+        """Whether observations [..., D] are clearly past their bounds, [...]."""
+        if self.space is None:
+            return never(obs)
+        return (np.abs(obs - obs.clip(self.space.low, self.space.high)) > self.scale / 10).any(-1)
 
     def quadratic(self, obs: np.ndarray) -> np.ndarray:
         """Features that need no knowledge of the task: each scaled number and its square."""

@@ -1,21 +1,24 @@
-"""The offline preference loop, on a task that is not CartPole."""
+"""The offline preference loop, on tasks that are not CartPole."""
 
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
+from gymnasium.spaces import Box
 
 import rlkit
 import rlkit.display as show
 from rlkit.envs.cartpole import CARTPOLE
 from rlkit.preferences.judges import SimulatedJudge
-from rlkit.preferences.offline import reinforce, shortcuts
+from rlkit.preferences.offline import reinforce
 from rlkit.preferences.offline.dataset import steps_of
+from rlkit.preferences.offline.dynamics import rollout
 from rlkit.preferences.offline.linear_policy import LinearPolicy
-from rlkit.preferences.offline.queries import recorded_clips
+from rlkit.preferences.offline.policy import NetworkPolicy, side_by_side
+from rlkit.preferences.offline.queries import recorded_clips, simulated_clips
 
-CAR = "MountainCar-v0"
+CAR, PENDULUM = "MountainCar-v0", "Pendulum-v1"
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +33,29 @@ def task(dataset):
 
 @pytest.fixture(scope="module")
 def dynamics(dataset):
-    return rlkit.Dynamics(dataset)
+    return rlkit.Dynamics(dataset, updates=1000)
+
+
+@pytest.fixture(scope="module")
+def swings():
+    return rlkit.collect(PENDULUM, rlkit.random_policy(Box(-2, 2, (1,))), 40)
+
+
+@pytest.fixture(scope="module")
+def swing_model(swings):
+    return rlkit.Dynamics(swings, updates=600)
+
+
+@pytest.fixture(params=["Discrete", "Box"])
+def world(request):
+    """Recordings, their model, and a task that trains for no time at all."""
+    get = request.getfixturevalue
+    if request.param == "Box":
+        episodes, model = get("swings"), get("swing_model")
+        task = rlkit.task_of(episodes, PENDULUM)
+    else:
+        episodes, model, task = get("dataset"), get("dynamics"), get("task")
+    return episodes, model, replace(task, iterations=2, horizon=20, test_episodes=2)
 
 
 @pytest.mark.slow
@@ -62,29 +87,103 @@ def test_the_task_is_told_from_the_data(dataset, dynamics):
             rlkit.Elicitation(dataset, task=guessed, dynamics=dynamics)
     with pytest.raises(ValueError, match="same task"):
         rlkit.train_policy(dynamics, lambda obs: obs[..., 0], poles)
-    with pytest.raises(ValueError, match="Discrete actions"):
-        rlkit.Dynamics(rlkit.collect("Pendulum-v1", lambda obs: obs[:, :1], 1))
 
 
-def test_the_model_is_accurate_saved_whole_and_equal_to_its_shortcut(dataset, dynamics, tmp_path):
-    obs, action, next_obs = steps_of(dataset[:5])
-    error = np.abs(dynamics(obs, action) - next_obs).mean(axis=0)
+def test_box_actions_get_the_environments_bounds_or_else_the_recorded_ones(swings):
+    gentle = [replace(e, action=e.action.clip(-1, 0.5)) for e in swings]
+    assert rlkit.task_of(gentle, PENDULUM).actions == Box(-2, 2, (1,))
+    assert rlkit.task_of(gentle).actions == Box(-1, 0.5, (1,))
+    for unusable in (lambda action: 0 * action, lambda action: action[..., None]):
+        with pytest.raises(ValueError, match="A Box action must be"):
+            rlkit.task_of([replace(e, action=unusable(e.action)) for e in swings])
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [{"horizon": 0}, {"policy_hidden": (0,)}, {"learning_rates": (1, -1)}, {"n_actions": 1}],
+    ids=str,
+)
+def test_a_task_refuses_settings_that_cannot_work(task, wrong):
+    with pytest.raises(ValueError, match="must be"):
+        replace(task, **wrong)
+
+
+def test_a_pendulum_is_swung_up_from_random_recordings(swings, swing_model):
+    # This model knows no top speed, and far past the real one it promises a cosine of 2.
+    task = replace(rlkit.task_of(swings), attempts=6)
+    policy = rlkit.train_policy(swing_model, lambda obs: obs[..., 0], swings, task=task)
+    assert rlkit.evaluate(PENDULUM, policy, 20).mean() > -600  # the recordings earn about -1,200
+
+
+def test_the_model_is_accurate_saved_whole_and_equal_to_its_members(world, tmp_path):
+    episodes, model, _ = world
+    obs, action, next_obs = steps_of(episodes[:5])
+    error = np.abs(model(obs, action) - next_obs).mean(axis=0)
     assert (error < 0.1 * np.abs(next_obs - obs).mean(axis=0)).all()
-    dynamics.save(tmp_path / "model.pt")
+    model.save(tmp_path / "model.pt")
     loaded = rlkit.Dynamics.load(tmp_path / "model.pt")
-    quick = [loaded.member(i)(obs, action) for i in range(5)]
-    np.testing.assert_allclose(quick, dynamics.predict(obs, action), atol=1e-6)
+    members = [loaded.member(i)(obs, action) for i in range(5)]
+    np.testing.assert_allclose(members, model.predict(obs, action), atol=1e-5)
 
 
-def test_the_policies_shortcut_draws_by_their_networks_chances(dataset, task):
-    rng, obs = np.random.default_rng(0), dataset[0].obs[30:40]
-    policies = [LinearPolicy(rng.normal(size=6), task) for _ in range(2)]
-    plain = [policy.network.logits(torch.tensor(obs)).detach() for policy in policies]
-    quick = shortcuts.policy_logits(policies)(np.array([obs, obs]))
-    np.testing.assert_allclose(quick.transpose(1, 2, 0), plain, atol=1e-5)
-    drawn = reinforce.sampler(policies, rng)(obs[[0] * 40_000]).reshape(2, -1)
-    for actions, logits in zip(drawn, plain, strict=True):
-        assert np.bincount(actions) / 20_000 == pytest.approx(logits[0].softmax(0), abs=0.015)
+def test_the_model_clips_an_action_as_the_task_does(swings, swing_model):
+    obs, member = swings[0].obs[:1], swing_model.member(0)
+    assert member(obs, np.array([[9.0]])) == pytest.approx(member(obs, np.array([[2.0]])))
+
+
+def test_each_policy_draws_its_own_rows_by_its_own_probabilities(dataset, task):
+    rng, obs = np.random.default_rng(0), dataset[0].obs[30]
+    weights = rng.normal(size=(2, 2, 3))
+    policies = [LinearPolicy(own.ravel(), task) for own in weights]
+    before = torch.get_rng_state()
+    drawn = reinforce.sampler(policies, rng)(np.tile(obs, (40_000, 1))).reshape(2, -1)
+    assert torch.equal(torch.get_rng_state(), before)
+    for actions, own, policy in zip(drawn, weights, policies, strict=True):
+        odds = np.exp([0, *own @ [*(obs - task.centre) / task.scale, 1]])
+        assert np.bincount(actions) / 20_000 == pytest.approx(odds / odds.sum(), abs=0.015)
+        assert policy.weights == pytest.approx(own.ravel())
+
+
+def test_policies_act_side_by_side_as_they_do_alone(world):
+    episodes, _, task = world
+    rng, obs = np.random.default_rng(0), episodes[0].obs[:90]
+    policies = [NetworkPolicy(task, rng) for _ in range(3)]
+    alone = [policy(rows) for policy, rows in zip(policies, np.split(obs, 3), strict=True)]
+    np.testing.assert_allclose(side_by_side(policies)(obs), np.concatenate(alone), atol=1e-5)
+
+
+def test_a_clip_has_the_actions_that_made_it_and_says_where_it_ended(world):
+    episodes, model, task = world
+    rng = np.random.default_rng(0)
+    policies = [NetworkPolicy(task, rng) for _ in range(3)]
+    simulated = simulated_clips(episodes, model, policies, 100, rng, rollout)
+    finished = [e for e in episodes if e.terminated] or episodes
+    for clip in [*recorded_clips(finished, 100, rng).each, *simulated.each]:
+        ended = task.ended(clip.obs)
+        assert clip.ended_after == (ended.argmax() if ended.any() else None)
+        n = clip.ended_after or 100
+        error = np.abs(model(clip.obs[:n], clip.action[:n]) - clip.obs[1 : n + 1])
+        assert (np.median(error, axis=0) < 0.3 * model.change_scale).all()
+        assert all(action in task.actions for action in clip.action)
+
+
+def test_the_attempt_that_earns_most_in_the_model_is_kept(swings, swing_model):
+    def torque(sign):
+        task = replace(rlkit.task_of(swings), attempts=8, iterations=1, learning_rates=(1e-9, 1e-9))
+        policy = rlkit.train_policy(swing_model, lambda _, a: sign * a[:, 0], swings, task=task)
+        return policy(steps_of(swings)[0]).mean()
+
+    assert torque(-1) < 0 < torque(1)
+
+
+@pytest.mark.parametrize("sign", [-1, 1])
+def test_a_reward_may_read_the_actions(swings, swing_model, sign):
+    def torque(obs, action, next_obs):
+        assert np.abs(action).max() <= 2
+        return sign * action[:, 0]
+
+    policy = rlkit.train_policy(swing_model, torque, swings, iterations=8)
+    assert sign * policy(swings[0].obs).mean() > 1
 
 
 def test_a_log_about_recordings_of_another_task_is_refused(dataset, task, dynamics, tmp_path):

@@ -52,7 +52,8 @@ def task_of(dataset: Sequence[Episode], env: EnvSource | None = None) -> Task:
     if is_cartpole(obs.shape[1:], n_actions, space):
         return CARTPOLE if env is None else replace(CARTPOLE, env=env)
     scaler = Scaler(obs)
-    return Task(n_actions=n_actions, scale=2 * scaler.scale, centre=scaler.mean, env=env)
+    box = space if isinstance(space, Box) and space.shape == obs.shape[1:] else None
+    return Task(n_actions=n_actions, scale=2 * scaler.scale, centre=scaler.mean, space=box, env=env)
 
 
 def start_states(dataset: Sequence[Episode], n: int, rng: np.random.Generator) -> np.ndarray:

@@ -26,13 +26,13 @@ class PolicyNetwork(nn.Module):
             self.bounds = torch.tensor(task.actions.low), torch.tensor(task.actions.high)
         sizes = [task.obs_size, *task.policy_hidden, task.action_size]
         self.layers: Any = ensemble_mlp(1, sizes, "tanh", rng)
-        first, last = self.layers[0], self.layers[-1]
+        for weight in self.layers[-1].parameters():  # so that the first policy is undecided
+            weight.data *= 0.1 if task.policy_hidden else 0.3
         if task.policy_hidden:
             # There are too few steps to grow large weights, and with small ones tanh is a line.
-            first.weight.data *= 12
-            first.bias.data *= 3
-        for weight in last.parameters():
-            weight.data *= 0.1 if task.policy_hidden else 0.3  # so the first policy is undecided
+            weight, bias = self.layers[0].parameters()
+            weight.data *= 12
+            bias.data *= 3
 
     def forward(self, obs: Tensor) -> Distribution:
         blocks = obs.reshape(len(self.layers[0].weight), -1, obs.shape[-1])  # see `side_by_side`

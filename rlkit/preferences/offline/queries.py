@@ -64,7 +64,7 @@ def recorded_clips(dataset: Sequence[Episode], steps: int, rng: np.random.Genera
         episode = usable[i]
         # Half start with their episode, like the simulated ones. Only a true end should freeze.
         latest = max(len(episode) - (1 if episode.terminated else steps), 0)
-        first = 0 if rng.random() < 0.5 else rng.integers(latest + 1)
+        first = 0 if rng.random() < 0.5 else int(rng.integers(latest + 1))
         t, left = first + np.arange(steps + 1), len(episode) - first
         obs, action = episode.obs.take(t, 0, mode="clip"), episode.action.take(t, 0, mode="clip")
         ended_after = left if episode.terminated and 0 < left <= steps else None

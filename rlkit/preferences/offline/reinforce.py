@@ -16,7 +16,14 @@ from rlkit.envs.tasks import Task, never
 from rlkit.policy.equations import reinforce_loss, rewards_to_go, subtract_group_mean
 from rlkit.policy.rewards import Reward, arguments
 from rlkit.preferences.offline.dataset import start_states, steps_of, task_of
-from rlkit.preferences.offline.dynamics import MEMBERS, Dynamics, Rollout, checked_rollout, rollout
+from rlkit.preferences.offline.dynamics import (
+    MEMBERS,
+    Dynamics,
+    Model,
+    Rollout,
+    checked_rollout,
+    rollout,
+)
 from rlkit.preferences.offline.policy import NetworkPolicy, side_by_side
 
 Loss = Callable[[Tensor, Tensor], Tensor]
@@ -83,6 +90,8 @@ def train_policies(
     reinforce_loss: Loss = reinforce_loss,
 ) -> list[NetworkPolicy]:
     """A fresh policy for each reward. They share one batch of rollouts only to save time."""
+    # REINFORCE can settle on a poor habit, so the first reward, the agent's, gets several attempts.
+    rewards = [rewards[0]] * task.attempts + list(rewards[1:])
     policies = [NetworkPolicy(task, rng) for _ in rewards]
     all_starts = np.split(start_states(dataset, task.iterations * STARTS, rng), task.iterations)
     learning_rates = np.linspace(*task.learning_rates, task.iterations).tolist()
@@ -93,7 +102,8 @@ def train_policies(
         obs, action = (np.split(part, len(rewards)) for part in played)
         for k, policy in enumerate(policies):
             improve(policy, obs[k], action[k], rewards[k], reinforce_loss, learning_rate)
-    return policies
+    agent = _best(policies[: task.attempts], dynamics, rewards[0], start_states(dataset, 64, rng))
+    return [agent, *policies[task.attempts :]]
 
 
 def train_policy(
@@ -137,13 +147,27 @@ def checked_task(task: Task, dataset: Sequence[Episode], dynamics: Dynamics) -> 
 def _rewards(reward: Reward, task: Task, obs: np.ndarray, action: np.ndarray) -> np.ndarray:
     """[N, T]. An ended state goes on earning a reward of states, but takes no more steps."""
     if arguments(reward) == ("next_obs",):
-        return finite_array("The reward", reward(obs[:, 1:]), action.shape[:2])
-    steps = {"obs": obs[:, :-1], "action": task.within_bounds(action), "next_obs": obs[:, 1:]}
-    running = ~task.ended(obs[:, :-1])
-    rewards = np.zeros(running.shape, np.float32)
-    given = reward(*(steps[name][running] for name in arguments(reward)))
-    rewards[running] = finite_array("The reward", given, (running.sum(),))
-    return rewards
+        rewards = finite_array("The reward", reward(obs[:, 1:]), action.shape[:2])
+    else:
+        steps = {"obs": obs[:, :-1], "action": task.within_bounds(action), "next_obs": obs[:, 1:]}
+        running = ~task.ended(obs[:, :-1])
+        given = reward(*(steps[name][running] for name in arguments(reward)))
+        rewards = np.zeros(running.shape, np.float32)
+        rewards[running] = finite_array("The reward", given, (running.sum(),))
+    # Only the model's errors lead past the task's bounds, and those must never pay.
+    lost = np.logical_or.accumulate(task.impossible(obs[:, 1:]), axis=1)
+    return np.where(lost, rewards.min(), rewards)
+
+
+def _best(
+    policies: Sequence[NetworkPolicy], model: Model, reward: Reward, starts: np.ndarray
+) -> NetworkPolicy:
+    """The policy whose likeliest actions earn the most inside the model."""
+    if len(policies) == 1:
+        return policies[0]
+    task, starts = policies[0].task, np.tile(starts, (len(policies), 1))
+    played = rollout(model, side_by_side(policies), starts, task.horizon, task.ended)
+    return policies[_rewards(reward, task, *played).reshape(len(policies), -1).sum(axis=1).argmax()]
 
 
 def _gradient_length(policy: nn.Module) -> float:
