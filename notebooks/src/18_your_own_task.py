@@ -365,7 +365,10 @@ baselines.round(2)
 
 # %%
 def film(policy):
-    return show.clip(task, policy, SEED + 1000, speed=2)
+    try:
+        return show.clip(task, policy, SEED + 1000, speed=2)
+    except ValueError:  # the task cannot be drawn, so plot what it observes
+        return show.line_clip(play(policy)[0])
 
 
 policies = {"Random actions": flailing, "The expert": EXPERT}
@@ -529,7 +532,7 @@ def by_clicks(seed, judge):
     mistakes = 0.5 if judge == "a coin" else 0
     judges[judge, seed] = SimulatedJudge(SCORE, mistakes=mistakes, seed=seed)
     run.train(judges[judge, seed], LABELS, progress=False)
-    return run.history  # its returns come from a few episodes of its own
+    return run.history  # its returns come from fresh episodes of its own
 
 
 # Clips of 30 steps. After every 10 answers, PPO practises for 3 batches.
@@ -684,8 +687,9 @@ show.side_by_side({way: film(group[0]) for way, group in learned.items()})
 # Start smaller than you would like. A good first task has a dozen numbers or fewer in its
 # observation (clicks can take about a hundred at most), episodes of 50 to 200 steps, and a difference
 # between good and bad that you can see in a few seconds. Actions may be `Discrete` or a `Box`. If the
-# observation is `Discrete`, your expert and score get it as a one-hot row. Some ideas: a lift, traffic
-# lights, a sheepdog, a dam, or a shop that must order its stock.
+# observation is `Discrete`, `task` flattens it, so your expert and score get a one-hot row. A task
+# with no `render` works too: its clips are then plots of its numbers, which are harder to judge.
+# Some ideas: a lift, traffic lights, a sheepdog, a dam, or a shop that must order its stock.
 #
 # A report should hold:
 #

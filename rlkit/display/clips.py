@@ -35,7 +35,11 @@ def line_clip(clip: Any, scaled: np.ndarray | None = None) -> Picture:
     figure.legend(
         named, names, loc="outside right upper", frameon=False, fontsize=8, handlelength=1
     )
-    return picture(figure, "", f"Over {len(obs) - 1} steps, {describe_numbers(obs)}.")
+    words = f"Over {len(obs) - 1} steps, {describe_numbers(obs)}."
+    if end := getattr(clip, "ended_after", None):
+        ax.axvspan(end, len(obs) - 1, color=RED, alpha=0.15)
+        words += f" The episode ends at step {end}."
+    return picture(figure, "", words)
 
 
 def cartpole_clip(clip: Any, speed: float = 1.0) -> Picture:

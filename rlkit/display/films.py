@@ -18,7 +18,7 @@ from rlkit.preferences.online.inputs import numbers
 SIDE = 340  # pixels, at most, along a frame's longer side
 BYTES = 1450  # a frame, on average, so that 200 steps stay under 300 kB
 PAUSE = 800  # ms on the last frame, so that the eye can tell where the loop restarts
-FILM_FPS, MOST_FRAMES = 10, 50  # of a replay: rendering is most of what a click costs
+FILM_FPS, MOST_FRAMES = 8, 50  # of a replay: rendering is most of what a click costs
 LEAST_SECONDS = 2.5  # a shorter replay is slowed down, to be judged
 UNREPEATABLE = (
     "The same seed and actions gave another episode. Let reset() forget the last episode, and "

@@ -53,6 +53,7 @@ class PreferenceLoop(Generic[L]):
         self._rewards: dict[int, Any] = {}
         self._policies: dict[int, Any] = {}
         self._reports: dict[int, Report] = {}
+        self._caches: list[dict[int, Any]] = [self._rewards, self._policies, self._reports]
         self._trained_on: int | None = None  # the round that the learner is at, if any
         self._catch_up()
         if log.path and update_every:
@@ -160,7 +161,7 @@ class PreferenceLoop(Generic[L]):
 
     def _forget_undone(self) -> None:
         n = len(self.labels)
-        for cache in (self._rewards, self._policies, self._reports):
+        for cache in self._caches:
             for undone in [k for k in cache if k > n]:
                 del cache[undone]
         if self._trained_on not in self._reports:

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 import rlkit
 from rlkit.course.lessons import find_lessons
-from tests.browser.driving import frozen
+from tests.browser.driving import PATIENCE, frozen
 
 pytestmark = pytest.mark.browser
 CELL = "show.Chooser(you)"
@@ -91,3 +91,20 @@ def test_a_student_judges_and_finds_their_labels_after_a_restart(lab):
     you.button("A is better").click()
     expect(you.widget).to_contain_text("Could not save")
     you.sees(6)
+
+
+@pytest.mark.parametrize("browser_name", ["chromium"])
+def test_a_bar_moves_while_a_click_trains(lab):
+    start = "import rlkit, rlkit.display as show\n"
+    lab.open([start + "you = rlkit.OnlineElicitation('MountainCar-v0', update_every=1)", CELL])
+    lab.run_up_to(CELL)
+    you = Judge(lab)
+    bar = you.widget.locator(".progress-bar")
+    expect(you.button("A is better")).to_be_enabled()
+    expect(bar).to_be_hidden()
+    bar.evaluate("""bar => { window.widths = new Set(); setInterval(() => {
+        if (getComputedStyle(bar).visibility == 'visible') widths.add(bar.offsetWidth) }, 20) }""")
+    you.button("A is better").click()
+    expect(you.widget).to_contain_text("trained on 1 label", timeout=PATIENCE)
+    expect(bar).to_be_hidden()
+    assert lab.page.evaluate("widths.size") >= 3

@@ -33,6 +33,8 @@ EXPERT = lambda obs: np.full(len(obs), 2)
 SCORE = lambda obs: obs.argmax(axis=1)
 STEPS, EPISODES, LABELS = 6_000, 5, 45
 """
+# The same, with no way to draw it.
+UNSEEN = re.sub(r"    metadata.*\n|    def render.*\n.*\n", "", LADDER).replace("Ladder", "Unseen")
 # A student's first round of clicks, and then the two cells that compare the agents, again.
 CLICKS = """
 for _ in range(10):
@@ -62,14 +64,14 @@ def test_no_code_below_the_marked_cell_uses_the_balloon(lesson):
 
 
 @pytest.mark.rough
-@pytest.mark.parametrize("name", ["Shower", "Ladder"])
+@pytest.mark.parametrize("name", ["Shower", "Ladder", "Unseen"])
 def test_another_task_is_learned_three_ways_and_nothing_is_said_of_the_balloon(
     lesson, name, tmp_path
 ):
     text = "\n".join(cell.source for cell in lesson.cells)
     (shower,) = re.findall(r"(?s)```python\n(class Shower.*?)```", text)
     start, compared = place(lesson, "YOUR TASK"), place(lesson, "by your clicks")
-    lesson.cells[start].source = {"Shower": shower, "Ladder": LADDER}[name]
+    lesson.cells[start].source = {"Shower": shower, "Ladder": LADDER, "Unseen": UNSEEN}[name]
     again = [cell.source for cell in lesson.cells[compared : compared + 2]]
     lesson.cells += map(nbformat.v4.new_code_cell, [LEARNED, CLICKS, *again])
     execute(lesson, tmp_path, env={"RLKIT_STRICT": "1"})
@@ -78,7 +80,9 @@ def test_another_task_is_learned_three_ways_and_nothing_is_said_of_the_balloon(
     assert not [output for output in outputs if output.get("name") == "stderr"]
     pages = [output.get("data", {}).get("text/html", "") for output in outputs]
     words = re.sub(r'src="[^"]*"', "", "".join(p for p in pages if "exercises right" not in p))
-    assert f" steps of {name}." in words  # the chooser's clips
+    filmed = name != "Unseen"
+    assert (f" steps of {name}." in words) == filmed  # the chooser's clips
+    assert ("Shown as numbers" in words) != filmed
     assert "by your clicks" in words
-    assert not re.findall(r"(?i)balloon|\bfly\b|\bgap\b|Shown as numbers", words)
+    assert not re.findall(r"(?i)balloon|\bfly\b|\bgap\b", words)
     assert (tmp_path / f"my_work/18_{name}.jsonl").exists()

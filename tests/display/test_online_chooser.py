@@ -139,6 +139,12 @@ def test_a_clip_that_cannot_be_filmed_is_not_set_beside_a_film():
     assert "earlier sitting" in chooser.plot.value
 
 
+def test_a_plot_of_numbers_says_when_the_episode_ended():
+    run = dial_run(env=partial(Unseen, ends=True))
+    clip = next(clip for clip in run.clips if clip.ended_after)
+    assert f"ends at step {clip.ended_after}." in show.line_clip(clip).alt
+
+
 def test_a_click_that_trains_moves_the_bar():
     run, shares = dial_run(simulated=False), []
     chooser = show.Chooser(run, deaf=0)

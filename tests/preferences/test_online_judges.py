@@ -57,11 +57,11 @@ def test_a_run_of_ties_gets_a_notice_until_it_is_broken(recwarn):
 
 
 def test_a_judge_skips_the_pairs_in_which_neither_clip_is_good_enough():
-    run, judge = dial_run(), near(0.5, skip_below=-0.15)
+    run, judge = dial_run(), near(0.5, skip_below=-0.25)
     run.train(judge, 10, progress=False)
     assert len(run.labels) == 10 and run.log.skips
-    assert all(max(judge.rate(x.a), judge.rate(x.b)) >= -0.15 for x in run.labels)
-    assert all(max(map(judge.rate, pair)) < -0.15 for pair in run.log.skips)
+    assert all(max(judge.rate(x.a), judge.rate(x.b)) >= -0.25 for x in run.labels)
+    assert all(max(map(judge.rate, pair)) < -0.25 for pair in run.log.skips)
     assert len(judge.label([*run.log.skips, (run.labels[0].a, run.labels[0].b)])) == 1
 
 

@@ -54,6 +54,8 @@ class OnlineElicitation(PreferenceLoop[OnlineLearner]):
         clicks.see_in(learner.agent.space)
         saved = SavedAgents(learner, clicks.path, (seed, config, clip_steps, update_every, batches))
         super().__init__(learner, clicks, update_every, refit_every=1, checkpoints=saved)
+        self._foreseen: dict[int, float] = {}
+        self._caches.append(self._foreseen)
 
     @property
     def agent(self) -> PPO:
@@ -80,8 +82,12 @@ class OnlineElicitation(PreferenceLoop[OnlineLearner]):
     @property
     def predictions(self) -> np.ndarray:
         """The probability that the reward gave each answer before it saw it. NaN for an "equal"."""
-        labels = enumerate(self.labels)
-        return np.array([inspection.answer_probability(self._reward(i), x) for i, x in labels])
+        labels = self.labels
+        for n in range(1, len(labels) + 1):
+            if n not in self._foreseen:
+                before, answer = self._reward(n - 1), labels[n - 1]
+                (self._foreseen[n],) = inspection.answer_probabilities(before, [answer])
+        return np.array([self._foreseen[n] for n in range(1, len(labels) + 1)])
 
     @property
     def measured(self) -> pd.DataFrame:

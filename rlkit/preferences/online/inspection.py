@@ -16,10 +16,14 @@ TIES = 5  # answers of "equal" in a row, which deserve a notice
 ALIKE = 0.1  # standard deviations: two clips whose observations stay this close look the same
 
 
-def answer_probability(reward: QuadraticReward, label: Label) -> float:
-    """The probability that `reward` gives to this answer, or NaN if the answer is "equal"."""
-    a, b = reward.scores([label.a, label.b]).T
-    return np.nan if label.p_a == 0.5 else float(sigmoid((a - b) * (2 * label.p_a - 1)).mean())
+def answer_probabilities(reward: QuadraticReward, labels: Sequence[Label]) -> np.ndarray:
+    """The probability that `reward` gives to each answer, or NaN where the answer is "equal"."""
+    if not labels:
+        return np.zeros(0)
+    scores = reward.scores([clip for label in labels for clip in (label.a, label.b)])
+    p_a = np.array([label.p_a for label in labels])
+    margin = (scores[:, 0::2] - scores[:, 1::2]) * (2 * p_a - 1)
+    return np.where(p_a == 0.5, np.nan, sigmoid(margin).mean(axis=0))
 
 
 def share_right(probabilities: np.ndarray) -> float:
@@ -52,7 +56,7 @@ def inputs_used(
 
 def overruled(reward: QuadraticReward, labels: Sequence[Label]) -> list[int]:
     """The answers, counted from 1, that the reward goes against even after learning from them."""
-    return [i for i, label in enumerate(labels, 1) if answer_probability(reward, label) < 0.499]
+    return [i for i, p in enumerate(answer_probabilities(reward, labels), 1) if p < 0.499]
 
 
 def circle(labels: Sequence[Label]) -> list[int]:
