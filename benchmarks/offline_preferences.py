@@ -93,7 +93,7 @@ def teach(env: str, judge: str, seed: int) -> dict[str, float]:
     coin, policies = np.random.default_rng(seed), {"taught": run.policy}
     controls = {
         "reversed": [label.reversed() for label in run.labels],
-        "coin flips": [replace(label, p_a=coin.integers(2)) for label in run.labels],
+        "coin flips": [replace(label, p_a=float(coin.integers(2))) for label in run.labels],
     }
     for name, labels in controls.items():
         reward = run.learner.fit(labels)
@@ -111,8 +111,8 @@ def teach(env: str, judge: str, seed: int) -> dict[str, float]:
 
 def main(envs: list[str]) -> None:
     grids = [{"env": [env], "judge": list(JUDGES[env])} for env in envs]
-    table = pd.concat([rlkit.sweep(teach, SEEDS, grid, folder=SWEEPS, workers=1) for grid in grids])
-    table = table.set_index(["env", "judge", "seed"])
+    parts = [rlkit.sweep(teach, SEEDS, grid, folder=SWEEPS, recheck=False) for grid in grids]
+    table = pd.concat(parts).set_index(["env", "judge", "seed"])
     by, times = ["env", "judge"], ["click", "training click"]
     print(table.round(2).to_string())
     print("Medians", table.drop(columns=times).groupby(by).median().round().to_string(), sep="\n")

@@ -90,6 +90,8 @@ def dynamics(path, scratch):
     model = rlkit.Dynamics.load(path)
     size = len(model.change_scale)
     obs, action = np.random.default_rng(0).normal(0, 0.05, (3, size)), [0, 1, 1]
+    if "box" in path.name:
+        action = [[-1.5], [0.0], [0.5]]
     return {"next": model.predict(obs, action), "uncertainty": model.uncertainty(obs, action)}
 
 

@@ -11,6 +11,7 @@ import json
 import shutil
 import sys
 import tempfile
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -105,7 +106,18 @@ def after_second_release(out):
     save_online_labels(out / "labels-v2-task.jsonl")
 
 
-WRITERS = {"c996058": first_release, "ebf14fc": second_release, "5564585": after_second_release}
+def dynamics_of_any_size(out):
+    swings = rlkit.collect("Pendulum-v1", lambda obs: -obs[:, 2:] / 4, 2, max_steps=15)
+    task = replace(rlkit.task_of(swings, "Pendulum-v1"), model_hidden=(6, 5))
+    rlkit.Dynamics(swings, updates=50, task=task).save(out / "dynamics-v3-box.pt")
+
+
+WRITERS = {
+    "c996058": first_release,
+    "ebf14fc": second_release,
+    "5564585": after_second_release,
+    "2bb1c7c": dynamics_of_any_size,
+}
 
 
 def click(run, *clicks):
