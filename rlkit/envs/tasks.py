@@ -44,8 +44,9 @@ class Task:
     model_updates: int = 2000
     policy_hidden: tuple[int, ...] = (48,)
     iterations: int = 40  # of REINFORCE
-    horizon: int = 100  # the steps in each of its rollouts
-    learning_rates: tuple[float, float] = (0.6, 0.1)  # of its first iteration and of its last
+    starts: int = 16  # the states that each iteration's rollouts begin from
+    horizon: int = 100  # the steps in a rollout
+    learning_rates: tuple[float, float] = (0.6, 0.1)  # of the first iteration and of the last
     attempts: int = 2  # at the agent, of which the best in the model is kept
     explorers: int = 2  # further policies, each trained on one member's reward, to ask with
     test_episodes: int = 30  # the real ones that a report is the mean of
