@@ -19,7 +19,10 @@ OLD_INTERFACE = (
     "It must subclass gymnasium.Env, reset(seed=None, options=None) must return (obs, info), and "
     "step(action) must return five values: (obs, reward, terminated, truncated, info)."
 )
-USE_THE_EXTRA = "pygame and Box2D come with the course's games extra: see docs/install.md."
+USE_THE_EXTRA = (
+    "pygame and Box2D come with the course's games extra, and MuJoCo with its physics extra: see "
+    "docs/install.md."
+)
 
 
 def make_env(env: EnvSource, seed: int | None = None, **options: Any) -> gym.Env:
@@ -48,7 +51,7 @@ def _make(env: EnvSource, seed: int | None, options: dict[str, Any]) -> gym.Env:
             else:
                 made = env() if callable(env) else copy_env(env)
         except gym.error.DependencyNotInstalled as error:
-            raise gym.error.DependencyNotInstalled(f"{error}. {USE_THE_EXTRA}") from error
+            raise gym.error.DependencyNotInstalled(f"{error}\n{USE_THE_EXTRA}") from error
     if not isinstance(made, gym.Env):
         raise ValueError(OLD_INTERFACE)
     actions = made.action_space

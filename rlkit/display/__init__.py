@@ -16,6 +16,7 @@ from rlkit.display.figures.rings import rings
 from rlkit.display.figures.training_plots import acrobot_frames, action_chances
 from rlkit.display.figures.value_plots import balance_curve, error_maps, pole_maps, probe_grid
 from rlkit.display.grids import grid_maps
+from rlkit.display.hopper_clips import hopper_clip
 from rlkit.display.kart_clips import kart_clip
 from rlkit.display.kart_paths import kart_paths
 from rlkit.display.pages import source
@@ -54,6 +55,7 @@ __all__ = [
     "grid_maps",
     "hack_curves",
     "histograms",
+    "hopper_clip",
     "judge_scores",
     "kart_clip",
     "line_clip",

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from rlkit.core.environments import EnvSource
+from rlkit.core.environments import EnvSource, make_env
 from rlkit.core.policies import Policy
 from rlkit.core.pool import SubEnv
 from rlkit.core.spaces import as_actions, stack
@@ -17,10 +17,12 @@ from rlkit.core.validate import finite_array, positive, whole_number
 from rlkit.display.clips import cartpole_clip, line_clip, pendulum_clip
 from rlkit.display.films import film, frame, rendering, replay
 from rlkit.display.games import GridGame, KartGame, RenderedGame
+from rlkit.display.hopper_clips import hopper_clip
 from rlkit.display.kart_clips import kart_clip
 from rlkit.display.pictures import Picture
 from rlkit.envs.cartpole import fallen, is_cartpole
 from rlkit.envs.gridworld import GridWorld
+from rlkit.envs.hopper import Hopper, is_hopper
 from rlkit.envs.kart import Kart
 from rlkit.envs.kart_laps import is_kart
 from rlkit.envs.tasks import Task
@@ -30,6 +32,8 @@ BY_ID: dict[str, Callable[[np.ndarray], Picture]] = {
     "CartPole-v1": partial(cartpole_clip, speed=0.5),  # an online clip lasts only a second
     "Pendulum-v1": pendulum_clip,
 }
+# The course's own tasks have drawings, which are sharper and far smaller than a film.
+BY_CLASS: dict[type, Callable[[Any, float], Picture]] = {Kart: kart_clip, Hopper: hopper_clip}
 
 
 def draw_clip(clip: Any, source: EnvSource | Task | None = None) -> Picture:
@@ -37,6 +41,8 @@ def draw_clip(clip: Any, source: EnvSource | Task | None = None) -> Picture:
     obs = finite_array("A clip's obs", clip.obs, (None, None))
     if is_kart(obs):
         return kart_clip(obs)
+    if is_hopper(obs):
+        return hopper_clip(obs, speed=0.7)  # at full speed, a double flip is hard to follow
     if source is None:
         return cartpole_clip(obs) if is_cartpole(obs.shape[1:]) else line_clip(obs)
     if isinstance(source, Task):
@@ -55,21 +61,20 @@ def clip(
     if whole_number("max_steps", max_steps) > MAX_STEPS:
         raise ValueError(f"A clip is limited to {MAX_STEPS:,} steps, not {max_steps:,}.")
     positive("speed", speed)
-    with rendering(env, whole_number("seed", seed, least=0)) as made:
+    with make_env(env, whole_number("seed", seed, least=0)) as made:
+        draw = next((BY_CLASS[kind] for kind in BY_CLASS if isinstance(made.unwrapped, kind)), None)
+    with make_env(env, seed) if draw else rendering(env, seed) as made:
         sub_env = SubEnv(0, made, np.random.default_rng(seed))
         sub_env.observe()
-        # The kart has a drawing of its own, which is sharper and far smaller than a film.
-        kart = made.unwrapped if isinstance(made.unwrapped, Kart) else None
-        look: Callable[[], Any] = kart.observation if kart else partial(frame, made)
+        inner: Any = made.unwrapped  # its observations are as they were before any wrapper
+        look: Callable[[], Any] = inner.observation if draw else partial(frame, made)
         frames, steps = [look()], []
         while sub_env.obs is not None and len(frames) <= max_steps:
             answer = policy(stack([sub_env.obs]))
             (action,) = as_actions("The policy's answer", answer, (1,), made.action_space)
             steps.append(sub_env.step(action))
             frames.append(look())
-    if kart:
-        return kart_clip(frames, speed)
-    return film(made, frames, steps, speed)
+    return draw(frames, speed) if draw else film(made, frames, steps, speed)
 
 
 def game_of(world: EnvSource, seed: int) -> GridGame | RenderedGame:

@@ -8,6 +8,7 @@ KART, KARTS = "rlkit.envs.kart:Kart", "rlkit.envs.kart:Karts"
 SAME_TASK.append((KART, KARTS))
 
 gym.register("rlkit/GridWorld-v0", "rlkit.envs.gridworld:GridWorld", max_episode_steps=100)
+gym.register("rlkit/Hopper-v0", "rlkit.envs.hopper:Hopper", max_episode_steps=200)
 for _id, _discrete in (("rlkit/Kart-v0", False), ("rlkit/KartDiscrete-v0", True)):
     gym.register(
         _id,
