@@ -11,7 +11,7 @@ from rlkit.envs import hopper
 from rlkit.envs.hopper import ANKLE, FALLEN, HEIGHT, LEG, SECONDS_PER_STEP, SPEED
 
 # Lengths are in centimetres, so that whole numbers are fine enough. The ground is at y = 0.
-WIDTH, SKY, SOIL, STRIP = 850, 440, 24, 230
+WIDTH, SKY, SOIL, STRIP = 850, 450, 24, 230
 STAND = 270  # how far from the left edge the camera keeps the hopper
 MARGIN, SHRUNK = 36, 0.42  # of the strip: its sides, and the size of what it shows
 POSES = 13  # in the strip
@@ -51,7 +51,7 @@ def describe_hopper(clip: Any) -> str:
     """What happens in a clip of the hopper, in words."""
     obs = hopper.observations(clip)
     turns, metres = hopper.turns(obs), _travel(obs)[-1]
-    fallen = obs[1:, FALLEN].sum() * SECONDS_PER_STEP
+    fallen = len(_fallen_steps(obs)) * SECONDS_PER_STEP
     falls = f"It {_falls(obs)}, and its torso is on the ground for {fallen:.2f} s."
     return (
         f"In {(len(obs) - 1) * SECONDS_PER_STEP:.1f} s the hopper makes {abs(turns):.2f} turns "
@@ -73,7 +73,7 @@ def _fallen_steps(obs: np.ndarray) -> np.ndarray:
 def _falls(obs: np.ndarray) -> str:
     """Touches that follow each other closely are one fall."""
     n = int((np.diff(_fallen_steps(obs), prepend=-np.inf) > AFTERGLOW).sum())
-    return {0: "never falls", 1: "falls once", 2: "falls twice"}.get(n, f"falls {n} times")
+    return {1: "falls once", 2: "falls twice"}.get(n, f"falls {n} times")
 
 
 def _travel(obs: np.ndarray) -> np.ndarray:
@@ -141,8 +141,9 @@ def _dial(obs: np.ndarray, animate: Animate) -> str:
     spiral = -1j * (100 - pitch * np.abs(wound)) * np.exp(-2j * np.pi * wound)
     points = [f"{p.real:z.0f},{p.imag:z.0f}" for p in spiral.tolist()]
     heading = -360 * turns + (180 if turns >= 0 else 0)
-    falls = 'fill="#a03d00" font-weight="bold"' if obs[1:, FALLEN].any() else ""
-    return f"""<g transform="translate(690 -315)" text-anchor="middle">
+    down = len(_fallen_steps(obs)) * SECONDS_PER_STEP
+    falls = f'<tspan fill="#a03d00" font-weight="bold">fallen for {down:.2f} s</tspan>'
+    return f"""<g transform="translate(684 -320)" text-anchor="middle">
 <circle r="114" fill="#fff" stroke="#ccc" stroke-width="2"/>
 <path d="M0 0V-114" stroke="#999" stroke-width="4">
 {animate("rotate", _whole(np.degrees(angle[0] - angle)))}</path>
@@ -151,8 +152,8 @@ def _dial(obs: np.ndarray, animate: Animate) -> str:
 fill="{colour}"/><g fill="{colour}" font-weight="bold" font-size="38">
 <text y="158">{abs(turns):.1f} turns</text>
 <text y="198">{_way(turns) if abs(turns) >= 0.05 else ""}</text></g>
-<text y="246">{obs[:, HEIGHT].max():.1f} m high</text><text y="286" {falls}>{_falls(obs)}</text>
-</g>"""
+<text y="246">{obs[:, HEIGHT].max():.1f} m high</text>
+<text y="286">{falls if down else "never falls"}</text></g>"""
 
 
 def _strip(obs: np.ndarray, animate: Animate) -> str:

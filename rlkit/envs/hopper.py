@@ -38,8 +38,8 @@ TORSO_RADIUS, FOOT_RADIUS, LEG_AT_REST = 0.3, 0.08, 0.7  # m
 SOLE, TIP_X, TIP_Z = 0.45, 0.67, 0.2  # m from the ankle: the foot is flat, and curls up at each end
 TOUCHING = TORSO_RADIUS + 0.01  # a lower torso has fallen. The centimetre catches a graze
 
-# The long, heavy foot forgives a crooked landing, and rolls a fallen hopper upright again.
-# The integrator matters: with Euler's method, PPO can learn to fly on its errors, by spinning fast.
+# The long, heavy foot forgives a crooked landing, and levers a fallen hopper upright again.
+# A first-order integrator gets a fast spin's momentum wrong, and PPO can learn to fly on the error.
 BODY = f"""
 <mujoco model="rlkit hopper">
   <compiler angle="radian"/>

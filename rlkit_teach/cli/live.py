@@ -7,7 +7,8 @@ from rlkit.files import as_path
 
 def arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("--task", choices=["kart", "cartpole", "text"], help="what the room teaches (the kart)")
+    tasks = ["kart", "cartpole", "hopper", "text"]
+    add("--task", choices=tasks, help="what the room teaches (the kart)")
     add("--question", help="what the judges are asked (each task has one)")
     add("--host", default="127.0.0.1", metavar="ADDRESS", help="0.0.0.0 opens it to the room")
     add("--port", type=int, metavar="N", help="0 takes a free one")

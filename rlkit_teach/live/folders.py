@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+from gymnasium.error import DependencyNotInstalled
 
 from rlkit.course.live.tasks import TASKS
 from rlkit.files import FileError, patiently, writing
@@ -122,10 +123,19 @@ def _set_aside(folder: Path, stopped: float) -> Path:
     return kept
 
 
+def _check_installed(task: str) -> None:
+    """Or the room would join, and then wait for a trainer that cannot start."""
+    try:
+        TASKS[task].check_installed()
+    except DependencyNotInstalled as error:
+        raise ValueError(str(error)) from error
+
+
 def _new_settings(
     task: str | None, question: str | None, seed: int | None, rehearsal: bool
 ) -> Settings:
     task = task or "kart"
+    _check_installed(task)
     question = TASKS[task].question if question is None else question
     return Settings(task, question, seed or 0, rehearsal)
 
@@ -137,6 +147,7 @@ def _settle(
         return _new_settings(task, question, seed, rehearsal)
     if stored.task not in TASKS:
         raise FileError(f"{folder} holds a vote on an unknown task, {stored.task!r}. Update rlkit.")
+    _check_installed(stored.task)
     if stored.rehearsal != rehearsal:
         held, flag = ("a rehearsal", "Add") if stored.rehearsal else ("a real class", "Leave out")
         raise FileError(f"{folder} holds {held}. {flag} --rehearse, or choose another --folder.")

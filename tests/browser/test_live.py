@@ -128,7 +128,7 @@ def test_every_task_fits_a_phone_and_a_projector(window, tmp_path):
             pair_on(phone := join(window(vote.join), "W" * 24))
             clips = phone.get_by_role("img")
             assert clips.count() == (0 if task == "text" else 2)
-            assert task != "kart" or frozen(phone, clips) == []
+            assert task not in ("kart", "hopper") or frozen(phone, clips) == []
             for clip in clips.all():
                 assert clip.get_attribute("alt") in phone.locator("#spoken").text_content()
             screen = window(vote.screen, 1280, 720)

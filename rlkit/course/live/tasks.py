@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlkit.display.clips import cartpole_clip
+from rlkit.display.hopper_clips import hopper_clip
 from rlkit.display.kart_clips import kart_clip
 from rlkit.display.pictures import Picture
-from rlkit.envs import cartpole, kart
+from rlkit.envs import cartpole, hopper, kart
 from rlkit.language.classroom import TextLearner
 from rlkit.language.reviews import true_score
 from rlkit.language.rewards import TextJudge, WordReward
@@ -22,7 +23,7 @@ from rlkit.preferences.online.reward import QuadraticReward
 
 Card = dict[str, str]  # a clip's `picture` and its `words`, or a reply's `words` and `prompt`
 Rater = Callable[[Sequence[Any]], np.ndarray]  # clips or replies, to the reward of each
-KART, CARTPOLE = "rlkit/Kart-v0", "CartPole-v1"
+KART, CARTPOLE, HOPPER = "rlkit/Kart-v0", "CartPole-v1", "rlkit/Hopper-v0"
 MOST_RATED = 2000  # labels of clips, which keeps a fit under 300 MB
 
 
@@ -33,6 +34,7 @@ class LiveTask(NamedTuple):
     card: Callable[[Any], Card]  # of a clip that is judged
     agent_card: Callable[[Any], Card]  # of what the agent does now
     rater: Callable[[Sequence[Label]], Rater]  # fits the reward that the learner would
+    check_installed: Callable[[], object] = lambda: None  # raises DependencyNotInstalled
 
 
 def _drawn(draw: Callable[..., Picture], speed: float, clip: Any) -> Card:
@@ -76,6 +78,15 @@ TASKS = {
         partial(_drawn, cartpole_clip, 0.5),
         partial(_drawn, cartpole_clip, 1.0),
         partial(_clip_rater, CARTPOLE),
+    ),
+    "hopper": LiveTask(
+        hopper.QUESTION,
+        partial(RoomLearner, HOPPER),
+        partial(SimulatedJudge, hopper.backflip_score),
+        partial(_drawn, hopper_clip, 0.7),
+        partial(_drawn, hopper_clip, 1.0),
+        partial(_clip_rater, HOPPER),
+        hopper.import_mujoco,
     ),
     "text": LiveTask(
         "Which review is kinder, and still makes sense?",

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from rlkit.envs.hopper import is_hopper
 from rlkit.envs.kart_laps import is_kart
 from rlkit.files import FileError, FilePath, as_path
 from rlkit.preferences.classroom.live_folder import FILE, LEFT_OUT, LOG_NAME, stored_settings
@@ -60,6 +61,8 @@ def _task(pool: PooledLogs) -> str:
     seen = pool.labels[0].a if pool.labels else None
     if not isinstance(seen, Clip):
         return "text"
+    if is_hopper(seen.obs):
+        return "hopper"
     return "kart" if is_kart(seen.obs) else "cartpole"
 
 

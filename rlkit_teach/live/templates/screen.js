@@ -1,5 +1,5 @@
 const STATES = {open: "", paused: "Paused", closed: "The vote is closed"};
-const HOLD = document.body.classList.contains("kart") ? 10000 : 5000;  // ms: time to play a clip out
+const HOLD = document.body.matches(".kart, .hopper") ? 10000 : 5000;  // ms: time to play a clip out
 const showing = {agent: {what: "", since: -Infinity}, divided: {what: "", since: -Infinity}};
 
 // Whether it is time to put up something new: a clip that restarted every second would show nothing.
