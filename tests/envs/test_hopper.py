@@ -167,7 +167,8 @@ def flips_cleanly(episode):
 
 
 def test_random_play_makes_no_three_clean_turns():
-    assert not any(map(flips_cleanly, rlkit.collect(HOPPER, rlkit.random_policy(Hopper().action_space), 30)))
+    episodes = rlkit.collect(HOPPER, rlkit.random_policy(Hopper().action_space), 30)
+    assert not any(map(flips_cleanly, episodes))
 
 
 def test_the_measures_and_the_judges_score():
