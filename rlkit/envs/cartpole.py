@@ -80,6 +80,7 @@ CARTPOLE = Task(
     model_updates=1000,
     policy_hidden=(),
     iterations=20,
+    starts=8,
     horizon=250,
     learning_rates=(1.5, 0.2),
     attempts=1,

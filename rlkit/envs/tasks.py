@@ -1,7 +1,7 @@
 """What is known about a task, in the form in which a learner or a widget is told it."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete
@@ -59,15 +59,9 @@ class Task:
         vars(self).update(scale=scale, centre=centre + 0 * scale, actions=_space(self.n_actions))
         if self.space is not None and self.space.shape != scale.shape:
             raise ValueError(f"space must be a Box of shape {scale.shape}, not {self.space}.")
-        for name in (
-            "model_updates",
-            "iterations",
-            "horizon",
-            "attempts",
-            "explorers",
-            "test_episodes",
-        ):
-            whole_number(name, getattr(self, name))
+        for count in fields(self):
+            if count.type is int:
+                whole_number(count.name, getattr(self, count.name))
         for width in (*self.model_hidden, *self.policy_hidden):
             whole_number("A hidden layer's width", width)
         for learning_rate in self.learning_rates:

@@ -27,7 +27,7 @@ from rlkit.preferences.offline.dynamics import (
 from rlkit.preferences.offline.policy import NetworkPolicy, side_by_side
 
 Loss = Callable[[Tensor, Tensor], Tensor]
-STARTS, REPEATS, GAMMA = 16, 4, 0.995
+REPEATS, GAMMA = 4, 0.995
 
 
 def policy_gradient_step(
@@ -93,10 +93,10 @@ def train_policies(
     # REINFORCE can settle on a poor habit, so the first reward, the agent's, gets several attempts.
     rewards = [rewards[0]] * task.attempts + list(rewards[1:])
     policies = [NetworkPolicy(task, rng) for _ in rewards]
-    all_starts = np.split(start_states(dataset, task.iterations * STARTS, rng), task.iterations)
     learning_rates = np.linspace(*task.learning_rates, task.iterations).tolist()
     for i, learning_rate in enumerate(tracked(learning_rates)):
-        starts = np.tile(all_starts[i].repeat(REPEATS, axis=0), (len(rewards), 1))
+        starts = start_states(dataset, task.starts, rng).repeat(REPEATS, axis=0)
+        starts = np.tile(starts, (len(rewards), 1))
         model = dynamics.member(i % MEMBERS)  # in turn, so that no one member's errors pay off
         played = checked_rollout(rollout, task, model, sampler(policies, rng), starts, task.horizon)
         obs, action = (np.split(part, len(rewards)) for part in played)
