@@ -82,6 +82,7 @@ CARTPOLE = Task(
     iterations=20,
     starts=8,
     horizon=250,
+    gamma=0.995,
     learning_rates=(1.5, 0.2),
     attempts=1,
     explorers=5,

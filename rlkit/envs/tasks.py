@@ -4,11 +4,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 
 import numpy as np
-from gymnasium.spaces import Box, Discrete
+from gymnasium.spaces import Box, Discrete, Space
 
 from rlkit.core.environments import EnvSource
 from rlkit.core.policies import Actions
-from rlkit.core.validate import finite_array, positive, whole_number
+from rlkit.core.validate import finite_array, fraction, positive, whole_number
 
 OfObs = Callable[[np.ndarray], np.ndarray]  # a function of observations [..., D]
 
@@ -16,6 +16,11 @@ OfObs = Callable[[np.ndarray], np.ndarray]  # a function of observations [..., D
 def never(obs: np.ndarray) -> np.ndarray:
     """For a task whose episodes do not end: [..., D] in, and False [...] out."""
     return np.zeros(obs.shape[:-1], bool)
+
+
+def within(space: Space | None, values: np.ndarray) -> np.ndarray:
+    """Actions or observations, clipped to the bounds of their `space` if it has any."""
+    return values.clip(space.low, space.high) if isinstance(space, Box) else values
 
 
 def with_ending(features: OfObs, ended: OfObs, obs: np.ndarray) -> np.ndarray:
@@ -46,6 +51,7 @@ class Task:
     iterations: int = 40  # of REINFORCE
     starts: int = 16  # the states that each iteration's rollouts begin from
     horizon: int = 100  # the steps in a rollout
+    gamma: float = 0.98
     learning_rates: tuple[float, float] = (0.6, 0.1)  # of the first iteration and of the last
     attempts: int = 2  # at the agent, of which the best in the model is kept
     explorers: int = 2  # further policies, each trained on one member's reward, to ask with
@@ -62,6 +68,7 @@ class Task:
         for count in fields(self):
             if count.type is int:
                 whole_number(count.name, getattr(self, count.name))
+        fraction("gamma", self.gamma)
         for width in (*self.model_hidden, *self.policy_hidden):
             whole_number("A hidden layer's width", width)
         for learning_rate in self.learning_rates:
@@ -77,17 +84,6 @@ class Task:
         """The numbers that a network needs for an action. The first of n actions needs none."""
         space = self.actions
         return len(space.low) if isinstance(space, Box) else int(space.n) - 1
-
-    def within_bounds(self, action: np.ndarray) -> np.ndarray:
-        """The actions as the task would carry them out."""
-        space = self.actions
-        return action.clip(space.low, space.high) if isinstance(space, Box) else action
-
-    def impossible(self, obs: np.ndarray) -> np.ndarray:
-        """Whether observations [..., D] are clearly past their bounds, [...]."""
-        if self.space is None:
-            return never(obs)
-        return (np.abs(obs - obs.clip(self.space.low, self.space.high)) > self.scale / 10).any(-1)
 
     def quadratic(self, obs: np.ndarray) -> np.ndarray:
         """Features that need no knowledge of the task: each scaled number and its square."""

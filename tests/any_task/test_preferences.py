@@ -13,7 +13,7 @@ from rlkit.envs.cartpole import CARTPOLE
 from rlkit.preferences.judges import SimulatedJudge
 from rlkit.preferences.offline import reinforce
 from rlkit.preferences.offline.dataset import steps_of
-from rlkit.preferences.offline.dynamics import rollout
+from rlkit.preferences.offline.dynamics import checked_rollout, rollout
 from rlkit.preferences.offline.linear_policy import LinearPolicy
 from rlkit.preferences.offline.policy import NetworkPolicy, side_by_side
 from rlkit.preferences.offline.queries import recorded_clips, simulated_clips
@@ -109,9 +109,11 @@ def test_a_task_refuses_settings_that_cannot_work(task, wrong):
 
 
 def test_a_pendulum_is_swung_up_from_random_recordings(swings, swing_model):
-    # This model knows no top speed, and far past the real one it promises a cosine of 2.
+    def still_and_upright(obs):
+        return obs[..., 0] - 0.01 * obs[..., 2] ** 2
+
     task = replace(rlkit.task_of(swings), attempts=6)
-    policy = rlkit.train_policy(swing_model, lambda obs: obs[..., 0], swings, task=task)
+    policy = rlkit.train_policy(swing_model, still_and_upright, swings, task=task)
     assert rlkit.evaluate(PENDULUM, policy, 20).mean() > -600  # the recordings earn about -1,200
 
 
@@ -124,6 +126,16 @@ def test_the_model_is_accurate_saved_whole_and_equal_to_its_members(world, tmp_p
     loaded = rlkit.Dynamics.load(tmp_path / "model.pt")
     members = [loaded.member(i)(obs, action) for i in range(5)]
     np.testing.assert_allclose(members, model.predict(obs, action), atol=1e-5)
+
+
+def test_simulated_states_stay_within_the_tasks_bounds(swings, swing_model):
+    def faster(obs):
+        return np.full((len(obs), 1), 2.0)
+
+    start, task = np.float32([[1, 0, 7]]), rlkit.task_of(swings)
+    free, _ = rollout(swing_model, faster, start, 100, task.ended)
+    held, _ = checked_rollout(rollout, task, swing_model, faster, start, 100)
+    assert free[..., 2].max() > 8 and all(obs in task.space for obs in held[0])
 
 
 def test_the_model_clips_an_action_as_the_task_does(swings, swing_model):

@@ -17,7 +17,7 @@ from rlkit.core.policies import Policy
 from rlkit.core.spaces import as_actions
 from rlkit.core.validate import finite_array, whole_number
 from rlkit.envs.cartpole import CARTPOLE
-from rlkit.envs.tasks import OfObs, Task
+from rlkit.envs.tasks import OfObs, Task, within
 from rlkit.files import FilePath, load_state, save_state
 from rlkit.files.spaces import space_from_text, space_to_text
 from rlkit.preferences.offline.dataset import steps_of, task_of
@@ -72,7 +72,7 @@ class Dynamics:
         if isinstance(space, Discrete):  # for each action but the first: is it that?
             share = action[:, None] == np.arange(1, space.n)
         else:
-            share = (self.task.within_bounds(action) - space.low) / (space.high - space.low)
+            share = (within(space, action) - space.low) / (space.high - space.low)
         scaled = (obs - self.task.centre) / self.task.scale
         return torch.from_numpy(np.hstack([scaled, 2 * share - 1], dtype=np.float32))
 
@@ -161,7 +161,8 @@ def checked_rollout(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Call a `rollout` that a student may have written, and say so if its answer is unusable."""
     play = partial(rollout, ended=task.ended) if own is rollout else own
-    result = play(model, policy, starts, steps)
+    # A policy would gladly follow the model's errors past the task's bounds, to a cosine of 2.
+    result = play(lambda *step: within(task.space, model(*step)), policy, starts, steps)
     if not isinstance(result, tuple | list) or len(result) != 2:
         raise ValueError("rollout must return two arrays: the observations and the actions.")
     shape = len(starts), steps

@@ -17,6 +17,7 @@ import numpy as np
 from rlkit.core.experience import Episode
 from rlkit.core.policies import random_policy
 from rlkit.core.validate import finite_array
+from rlkit.envs.tasks import within
 from rlkit.preferences.bradley_terry import sigmoid
 from rlkit.preferences.comparisons import Clip, Pair
 from rlkit.preferences.lengths import clip_length
@@ -100,7 +101,7 @@ def simulated_clips(
     ended = task.ended(obs)
     u_t = (doubt.reshape(-1, steps) * ~ended[:, :-1]).mean(axis=1)
     ended_after = [over[1:].argmax() + 1 if over[-1] else None for over in ended]
-    clips = list(map(Clip, obs, task.within_bounds(action), ended_after))
+    clips = list(map(Clip, obs, within(task.actions, action), ended_after))
     return Candidates(clips, u_t, np.argwhere(np.triu(start_of[:, None] == start_of, 1)))
 
 

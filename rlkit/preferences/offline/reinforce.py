@@ -12,7 +12,7 @@ from rlkit.core.guards import single_number
 from rlkit.core.loops import tracked
 from rlkit.core.policies import Policy
 from rlkit.core.validate import finite_array, whole_number
-from rlkit.envs.tasks import Task, never
+from rlkit.envs.tasks import Task, never, within
 from rlkit.policy.equations import reinforce_loss, rewards_to_go, subtract_group_mean
 from rlkit.policy.rewards import Reward, arguments
 from rlkit.preferences.offline.dataset import start_states, steps_of, task_of
@@ -27,7 +27,7 @@ from rlkit.preferences.offline.dynamics import (
 from rlkit.preferences.offline.policy import NetworkPolicy, side_by_side
 
 Loss = Callable[[Tensor, Tensor], Tensor]
-REPEATS, GAMMA = 4, 0.995
+REPEATS = 4
 
 
 def policy_gradient_step(
@@ -60,7 +60,7 @@ def improve(
     Each REPEATS neighbouring rollouts share a start, and their mean is what counts as usual.
     """
     rewards = _rewards(reward, policy.task, obs, action)
-    advantage = subtract_group_mean(rewards_to_go(rewards, GAMMA), REPEATS)
+    advantage = subtract_group_mean(rewards_to_go(rewards, policy.task.gamma), REPEATS)
     advantage *= ~policy.task.ended(obs[:, :-1])  # after the end, actions do nothing
     seen = torch.tensor(obs[:, :-1], dtype=torch.float32)
     batch = seen, torch.tensor(action), torch.tensor(advantage)
@@ -147,16 +147,13 @@ def checked_task(task: Task, dataset: Sequence[Episode], dynamics: Dynamics) -> 
 def _rewards(reward: Reward, task: Task, obs: np.ndarray, action: np.ndarray) -> np.ndarray:
     """[N, T]. An ended state goes on earning a reward of states, but takes no more steps."""
     if arguments(reward) == ("next_obs",):
-        rewards = finite_array("The reward", reward(obs[:, 1:]), action.shape[:2])
-    else:
-        steps = {"obs": obs[:, :-1], "action": task.within_bounds(action), "next_obs": obs[:, 1:]}
-        running = ~task.ended(obs[:, :-1])
-        given = reward(*(steps[name][running] for name in arguments(reward)))
-        rewards = np.zeros(running.shape, np.float32)
-        rewards[running] = finite_array("The reward", given, (running.sum(),))
-    # Only the model's errors lead past the task's bounds, and those must never pay.
-    lost = np.logical_or.accumulate(task.impossible(obs[:, 1:]), axis=1)
-    return np.where(lost, rewards.min(), rewards)
+        return finite_array("The reward", reward(obs[:, 1:]), action.shape[:2])
+    steps = {"obs": obs[:, :-1], "action": within(task.actions, action), "next_obs": obs[:, 1:]}
+    running = ~task.ended(obs[:, :-1])
+    given = reward(*(steps[name][running] for name in arguments(reward)))
+    rewards = np.zeros(running.shape, np.float32)
+    rewards[running] = finite_array("The reward", given, (running.sum(),))
+    return rewards
 
 
 def _best(
@@ -166,7 +163,7 @@ def _best(
     if len(policies) == 1:
         return policies[0]
     task, starts = policies[0].task, np.tile(starts, (len(policies), 1))
-    played = rollout(model, side_by_side(policies), starts, task.horizon, task.ended)
+    played = checked_rollout(rollout, task, model, side_by_side(policies), starts, task.horizon)
     return policies[_rewards(reward, task, *played).reshape(len(policies), -1).sum(axis=1).argmax()]
 
 
