@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import gymnasium as gym
@@ -20,15 +21,15 @@ from rlkit.files import FilePath
 COUNTS = ["step", "updates", "episodes"]
 
 
-def config_for(env: EnvSource, given: Any, config_class: type, presets: Mapping[str, Any]) -> Any:
-    """The `given` settings; else an id's preset; else the defaults, with its mark for "solved"."""
-    if isinstance(given, config_class):
+def config_for(env: EnvSource, given: Any, usual: Any, presets: Mapping[str, Any]) -> Any:
+    """The `given` settings; else an id's preset; else the `usual`, with its mark for "solved"."""
+    if isinstance(given, type(usual)):
         return given
     if given is not None:
-        raise ValueError(f"config must be an rlkit.{config_class.__name__}, not {given!r}.")
+        raise ValueError(f"config must be an rlkit.{type(usual).__name__}, not {given!r}.")
     if not isinstance(env, str) or env not in gym.registry:
-        return config_class()
-    return presets.get(env) or config_class(solved_return=gym.spec(env).reward_threshold)
+        return usual
+    return presets.get(env) or replace(usual, solved_return=gym.spec(env).reward_threshold)
 
 
 class Agent(ABC):

@@ -93,6 +93,13 @@ def spaces(env: EnvSource) -> tuple[gym.Space, gym.Space]:
     return one.observation_space, one.action_space
 
 
+def time_limit(env: EnvSource) -> int | None:
+    """The steps after which Gymnasium's `TimeLimit` cuts an episode off, if the task has one."""
+    with make_env(env, 0) as made:
+        spec = made.spec
+    return spec.max_episode_steps if spec else None
+
+
 def plain_seed(seed: Any) -> int | None:
     """A seed for `reset`. Gymnasium refuses NumPy's integers."""
     return None if seed is None else whole_number("seed", seed, least=0)

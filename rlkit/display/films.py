@@ -13,7 +13,7 @@ from rlkit.display.descriptions import columns, describe_numbers
 from rlkit.display.opengl import NO_OPENGL, mujoco_can_draw
 from rlkit.display.pictures import GREY, RED, Picture
 from rlkit.preferences.comparisons import Clip
-from rlkit.preferences.online.inputs import numbers
+from rlkit.preferences.rewards.inputs import numbers
 
 SIDE = 340  # pixels, at most, along a frame's longer side
 BYTES = 1450  # a frame, on average, so that 200 steps stay under 300 kB

@@ -47,8 +47,8 @@ class OnlineView:
         run = self.run
         if self._round[0] is not run.clips:
             self._round = run.clips, self._agent_and_plot()
-        given = run.predictions
-        recent = given[~np.isnan(given)][-RECENT:]
+        given = run.foreseen(len(run.labels) - RECENT, len(run.labels))
+        recent = given[~np.isnan(given)]
         foreseen = ""
         if len(given) and not np.isnan(given[-1]):
             foreseen = f"The reward had given your last answer a probability of {given[-1]:.0%}. "

@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Self
+from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 import torch
 from torch import Tensor
@@ -14,8 +16,9 @@ from rlkit.policy.rewards import LearnedReward
 from rlkit.preferences.bradley_terry import bradley_terry_loss
 from rlkit.preferences.comparisons import Label, Text
 from rlkit.preferences.judges import Judge
+from rlkit.preferences.rewards.linear import fit_weights
 
-L2_STRENGTH = 1.0  # keeps a word that was seen once from explaining everything
+PRIOR_VARIANCE = 0.5  # keeps a word that was seen once from explaining everything
 # Thai, Lao, Burmese, Khmer, Japanese and Chinese have no spaces, so each character is a word.
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 WORD = re.compile(rf"[^\W{UNSPACED}]+|\S")
@@ -36,22 +39,11 @@ class WordReward(LearnedReward):
         """Fit the weights afresh, so that the replies' rewards explain the answers."""
         check_texts(labels)
         words = sorted({word for x in labels for word in _words(x.a) + _words(x.b)})
-        weights = torch.zeros(len(words), requires_grad=True)
+        weights = np.zeros((1, len(words)))
         if words:
-            number = {word: i for i, word in enumerate(words)}
-            a, b = _bags([x.a for x in labels], number), _bags([x.b for x in labels], number)
-            p_a = torch.tensor([label.p_a for label in labels])
-            optimizer = torch.optim.LBFGS([weights], max_iter=60, line_search_fn="strong_wolfe")
-
-            def loss() -> Tensor:
-                optimizer.zero_grad()
-                value = self.loss(a(weights), b(weights), p_a)
-                value = value + L2_STRENGTH * weights.square().sum() / len(labels)
-                value.backward()
-                return value.detach()
-
-            optimizer.step(loss)
-        self.weights = pd.Series(weights.tolist(), words, float).sort_values(ascending=False)
+            p_a, gap = np.array([label.p_a for label in labels]), _word_gaps(labels, words)
+            weights = fit_weights(gap, p_a, weights, PRIOR_VARIANCE, loss=self.loss)
+        self.weights = pd.Series(weights[0], words, float).sort_values(ascending=False)
         self.n_labels = len(labels)
         return self
 
@@ -68,8 +60,31 @@ def _words(text: Text) -> list[str]:
     return WORD.findall(unicodedata.normalize("NFC", text.reply.casefold()))
 
 
-def _bags(texts: list[Text], number: dict[str, int]) -> Callable[[Tensor], Tensor]:
-    """A function from the words' weights [words] to each text's sum of them [texts]."""
-    found = [(row, number[word]) for row, text in enumerate(texts) for word in _words(text)]
-    rows, words = torch.tensor(found, dtype=torch.long).reshape(-1, 2).T
-    return lambda weights: torch.zeros(len(texts)).index_add(0, rows, weights[words])
+def _word_gaps(labels: Sequence[Label], words: list[str]) -> "_Sparse":
+    """How many more times reply A has each word than reply B does, [labels, words]."""
+    column = {word: i for i, word in enumerate(words)}
+    entries = [
+        (row, column[word], sign * count)
+        for row, label in enumerate(labels)
+        for text, sign in ((label.a, 1), (label.b, -1))
+        for word, count in Counter(_words(text)).items()
+    ]
+    rows, columns, values = np.transpose(entries)
+    return _Sparse(rows, columns, values, shape=(len(labels), len(words)))
+
+
+class _Sparse:
+    """A matrix that is nearly all zeros, and so keeps only the other entries, and their places."""
+
+    __array_ufunc__ = None  # so that NumPy leaves `array @ self` to this class
+
+    def __init__(self, rows: Any, columns: Any, values: Any, shape: tuple[int, int]) -> None:
+        self.rows, self.columns, self.values, self.shape = rows, columns, values, shape
+
+    @property
+    def T(self) -> "_Sparse":
+        return _Sparse(self.columns, self.rows, self.values, self.shape[::-1])
+
+    def __rmatmul__(self, left: np.ndarray) -> np.ndarray:
+        products = left[:, self.rows] * self.values
+        return np.array([np.bincount(self.columns, each, self.shape[1]) for each in products])

@@ -24,7 +24,7 @@ from rlkit.policy import checkpoints, equations, guards, rewards, warm_start
 from rlkit.policy.batches import Rollouts, Samples
 from rlkit.policy.config import PPOConfig
 from rlkit.policy.networks import CategoricalActor, actor_and_critic
-from rlkit.policy.presets import PPO_PRESETS
+from rlkit.policy.presets import PPO_PRESETS, usual_config
 
 
 class PPO(Agent):
@@ -121,7 +121,7 @@ class PPO(Agent):
         self.pool.stop()  # forget any steps that an error left behind
         rounds = [self.pool.step(act) for _ in range(self.config.rollout_steps)]
         steps = Step.join(rounds)
-        reward = rewards.of_steps(self.reward, steps, self.space)  # the task's, unless replaced
+        reward = rewards.of_steps(self.reward, steps, self.space, self.config.gamma)
         obs, next_obs = self.rows(steps.obs), self.rows(steps.next_obs)
         # Count the steps, and keep two returns for each episode: by `reward`, and the task's own.
         self.ended = self.count(steps, np.column_stack([reward, steps.reward]))
@@ -278,7 +278,7 @@ class PPO(Agent):
         categorical_log_prob: Callable[..., Tensor] = equations.categorical_log_prob,
         gaussian_log_prob: Callable[..., Tensor] = equations.gaussian_log_prob,
     ) -> None:
-        config = config_for(env, config, PPOConfig, PPO_PRESETS)
+        config = config_for(env, config, usual_config(env), PPO_PRESETS)
         super().__init__(env, config, seed, network)
         if reward is not None:
             rewards.arguments(reward)  # refuses a function that takes the wrong ones

@@ -1,6 +1,23 @@
-"""Settings that are known to work, each on one task."""
+"""Settings that are known to work: on one task each, or on any with long episodes."""
 
+from rlkit.core.environments import EnvSource, time_limit
 from rlkit.policy.config import PPOConfig
+
+LONG = 500  # steps. Where an episode may last longer, an action can pay off much later
+FAR_SIGHTED = PPOConfig(
+    gamma=0.999,
+    lam=0.97,
+    activation="tanh",
+    n_envs=8,  # few and long rollouts, so that an advantage can see that far
+    rollout_steps=256,
+    epochs=4,
+    minibatch_size=256,
+    learning_rate=0.002,
+    max_steps=300_000,
+    validate_every=20_000,
+    validation_episodes=4,
+    confirm_episodes=20,
+)
 
 KART = PPOConfig(
     gamma=0.97,
@@ -43,3 +60,12 @@ PPO_PRESETS = {
         confirm_episodes=64,
     ),
 }
+
+
+def has_long_episodes(env: EnvSource) -> bool:
+    return (time_limit(env) or 0) > LONG
+
+
+def usual_config(env: EnvSource) -> PPOConfig:
+    """The settings for a task that has no preset."""
+    return FAR_SIGHTED if has_long_episodes(env) else PPOConfig()

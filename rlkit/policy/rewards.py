@@ -18,6 +18,7 @@ Reward = Callable[..., Any]
 
 # The three usual ways to write one. The first is that of the course's learned rewards.
 FORMS = {1: ("next_obs",), 2: ("obs", "action"), 3: ("obs", "action", "next_obs")}
+LONGEST_HORIZON = 1000  # steps, for a learner that does not discount
 
 
 class LearnedReward:
@@ -31,6 +32,13 @@ class LearnedReward:
         control = copy.copy(self)
         control.is_control = True
         return control
+
+    def for_ending(self, last_obs: Any, horizon: float) -> np.ndarray:
+        """What is earned as well by a step that ends its episode in each of these states, [B].
+
+        `horizon` is the discounted number of steps that would have followed.
+        """
+        return np.zeros(len(last_obs))
 
 
 def check_labelled(reward: Reward) -> None:
@@ -56,7 +64,7 @@ def arguments(reward: Reward) -> tuple[str, ...]:
     return FORMS[needed]
 
 
-def of_steps(reward: Reward | None, steps: Step, space: gym.Space) -> np.ndarray:
+def of_steps(reward: Reward | None, steps: Step, space: gym.Space, gamma: float) -> np.ndarray:
     """The reward [B] of each step. It sees them as the environment gave and took them."""
     if reward is None:
         return finite_array("The environment's reward", steps.reward, dtype=float)
@@ -70,4 +78,8 @@ def of_steps(reward: Reward | None, steps: Step, space: gym.Space) -> np.ndarray
     if isinstance(returned, torch.Tensor):
         returned = returned.detach().numpy()
     name = f"What reward returned for a batch of {len(steps.env_index)} steps"
-    return finite_array(name, returned, steps.reward.shape, float)
+    returned = finite_array(name, returned, steps.reward.shape, float)
+    if isinstance(reward, LearnedReward) and (ends := steps.terminated).any():
+        horizon = gamma / max(1 - gamma, 1 / LONGEST_HORIZON)
+        returned[ends] += reward.for_ending(steps.next_obs[ends], horizon)
+    return returned

@@ -3,10 +3,17 @@
 Christiano and others (2017) put a learned reward inside it.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
+
+from rlkit.core.guards import single_number
+
+Loss = Callable[[Tensor, Tensor, Tensor], Tensor]
+LABEL_NOISE = 0.1  # the assumed probability that a click is a mistake, however clear the choice was
 
 
 def preference_probability(return_a: Tensor, return_b: Tensor) -> Tensor:
@@ -33,6 +40,33 @@ def bradley_terry_loss(return_a: Tensor, return_b: Tensor, p_a: Tensor) -> Tenso
 def sigmoid(margin: np.ndarray) -> np.ndarray:
     """The same probability in NumPy: 1 / (1 + exp(-margin)), in a form that cannot overflow."""
     return 0.5 + 0.5 * np.tanh(margin / 2)
+
+
+def label_posterior(p_a: np.ndarray, margin: np.ndarray, noise: float = LABEL_NOISE) -> np.ndarray:
+    """The probability that the judge meant A, by Bayes' rule from the answer and the margin.
+
+    Fitting this in place of `p_a` lets many labels outvote one mistake on a very clear pair, which
+    would otherwise flatten the whole reward. An "equal" is taken at its word.
+    """
+    evidence = np.sign(p_a - 0.5) * np.log((1 - noise) / noise)
+    return 0.5 + np.abs(p_a - 0.5) * np.tanh((margin + evidence) / 2)
+
+
+def label_weights(n: int, members: int, seed: int) -> np.ndarray:
+    """How much each member counts each label, [members, n]: a smooth form of the bootstrap.
+
+    A label keeps its weights as more labels arrive.
+    """
+    return np.random.default_rng([seed, 1]).exponential(size=(n, members)).T
+
+
+def check_loss(loss: Tensor) -> Tensor:
+    """What a Bradley-Terry loss returned, if it can be learned from."""
+    if not single_number("The loss", loss, "the returns").isfinite():
+        raise ValueError(
+            "The loss must return a single finite number. Use logsigmoid, not log(sigmoid)."
+        )
+    return loss
 
 
 def _same_shape(**tensors: Tensor) -> None:

@@ -13,9 +13,9 @@ from rlkit.core.experience import Episode
 from rlkit.core.planning import policy_values, value_iteration
 from rlkit.core.validate import finite_array, positive, whole_number
 from rlkit.envs.gridworld import GridWorld
-from rlkit.preferences.bradley_terry import sigmoid
+from rlkit.preferences.bradley_terry import label_weights
 from rlkit.preferences.comparisons import Clip
-from rlkit.preferences.rewards import label_weights
+from rlkit.preferences.rewards.linear import fit_weights
 
 FRAMES = 10
 
@@ -125,18 +125,8 @@ def fit_committee(
     prior_means = rng.normal(0, prior, (members, gaps.shape[1]))
     if not gaps.any():
         return prior_means
-    weights, l2_strength = label_weights(len(gaps), members, seed), prior**-2
-    # Nesterov's descent. The loss's curvature lies between `l2_strength` and `steepest`, which
-    # gives the step, the momentum and the number of steps.
-    steepest = l2_strength + np.linalg.norm(np.sqrt(weights.max(axis=0)) * gaps.T, 2) ** 2 / 4
-    convergence = np.sqrt(l2_strength / steepest)
-    rewards = ahead = prior_means
-    for _ in range(int(7 / convergence)):
-        misses = sigmoid(ahead @ gaps.T) - p_a
-        gradient = (weights * misses) @ gaps + l2_strength * (ahead - prior_means)
-        moved = ahead - gradient / steepest
-        rewards, ahead = moved, moved + (1 - convergence) / (1 + convergence) * (moved - rewards)
-    return rewards
+    importance = label_weights(len(gaps), members, seed)
+    return fit_weights(gaps, p_a, prior_means, prior**2, importance=importance, start=prior_means)
 
 
 def labels_to_reach(labels: np.ndarray, scores: np.ndarray, goal: float) -> float:

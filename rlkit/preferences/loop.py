@@ -194,12 +194,16 @@ class PreferenceLoop(Generic[L]):
                 self._remember(k)
                 bar.update()
         if n not in self._reports:
-            self._reports[n] = self.learner.measure()
+            self._reports[n] = self._measure(n)
         self._trained_on = n
         return self.learner
 
+    def _measure(self, n: int) -> Report:
+        """The row of `history` for the round at `n` labels, which the learner is at."""
+        return self.learner.measure()
+
     def _remember(self, n: int) -> None:
-        self._reports[n] = self.learner.measure()
+        self._reports[n] = self._measure(n)
         if self._checkpoints:
             self._checkpoints.save(self.labels[:n])
         else:

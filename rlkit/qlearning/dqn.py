@@ -207,7 +207,7 @@ class DQN(Agent):
         double_q_value: Callable[..., Tensor] = equations.double_q_value,
         huber_loss: Callable[..., Tensor] = equations.huber_loss,
     ) -> None:
-        config = config_for(env, config, DQNConfig, PRESETS)
+        config = config_for(env, config, DQNConfig(), PRESETS)
         super().__init__(env, config, seed, network)
         self.space, actions = spaces(env)
         if not isinstance(actions, gym.spaces.Discrete):

@@ -8,7 +8,7 @@ import numpy as np
 
 import rlkit
 from rlkit.preferences.judges import SimulatedJudge
-from rlkit.preferences.online.practice import CONFIG
+from rlkit.preferences.online.practice import config_for
 
 
 class Dial(gym.Env):
@@ -39,7 +39,9 @@ class Dial(gym.Env):
 
 
 def dial_run(log=None, seed=0, simulated=True, env=None, trust_log=False, **dial):
-    config = replace(CONFIG, n_envs=16, rollout_steps=16, hidden=(16,), learning_rate=0.02)
+    config = replace(
+        config_for(Dial), n_envs=16, rollout_steps=16, hidden=(16,), learning_rate=0.02
+    )
     options = {"simulated": simulated, "config": config, "batches": 4, "clip_steps": 8}
     env = env or partial(Dial, **dial)
     return rlkit.OnlineElicitation(env, seed, log, trust_log=trust_log, **options)

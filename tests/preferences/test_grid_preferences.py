@@ -4,6 +4,7 @@ import torch
 
 import rlkit
 from rlkit.preferences import grid_task as grid
+from rlkit.preferences.bradley_terry import label_weights
 from rlkit.preferences.judges import SimulatedJudge
 from rlkit.preferences.offline.grid_elicitation import GridElicitation
 from rlkit.preferences.offline.pessimism import (
@@ -12,7 +13,6 @@ from rlkit.preferences.offline.pessimism import (
     missing_region,
     pessimistic_reward,
 )
-from rlkit.preferences.rewards import label_weights
 
 WORLD = rlkit.GridWorld()
 TRUTH, MISSING = grid.cell_rewards(WORLD), missing_region(WORLD)

@@ -21,7 +21,7 @@ from rlkit.preferences.offline.dataset import steps_of
 from rlkit.preferences.offline.dynamics import rollout
 from rlkit.preferences.offline.linear_policy import LinearPolicy
 from rlkit.preferences.offline.queries import recorded_clips, score_pairs, simulated_clips
-from rlkit.preferences.rewards import TaskReward, negative_log_likelihood
+from rlkit.preferences.rewards.features import TaskReward, negative_log_likelihood
 
 FIXTURE = Path(__file__).parents[1] / "formats" / "dynamics-v1.pt"
 MODELS = [FeatureReward, NeuralReward, partial(TaskReward, CARTPOLE)]

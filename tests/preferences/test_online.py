@@ -14,12 +14,12 @@ from hypothesis import strategies as st
 
 import rlkit
 from rlkit.preferences import signatures
-from rlkit.preferences.bradley_terry import sigmoid
+from rlkit.preferences.bradley_terry import bradley_terry_loss, sigmoid
 from rlkit.preferences.lengths import clip_length
 from rlkit.preferences.online import practice
 from rlkit.preferences.online.agents import SavedAgents
 from rlkit.preferences.online.inspection import circle, inputs_used, share_right
-from rlkit.preferences.online.posterior import posterior
+from rlkit.preferences.online.posterior import sparse_posterior
 from tests.preferences.dials import Dial, dial_run, near, rests_at, weights
 
 
@@ -86,17 +86,18 @@ def test_wide_observations_get_no_products_and_huge_ones_are_refused():
         space = gym.spaces.Box(-1, 1, (n,))
         return lambda: gym.wrappers.TransformObservation(Dial(), lambda o: o.repeat(n), space)
 
-    assert len(rlkit.QuadraticReward(wide(100)).weights) == 2 * 101 + 1
-    with pytest.raises(ValueError, match="at most 128"):
+    assert rlkit.QuadraticReward(wide(100)).weights.shape == (32, 2 * 101 + 1)
+    with pytest.raises(ValueError, match="at most 2,048"):
         rlkit.OnlineElicitation(wide(10_000))
 
 
 def test_undo_takes_back_a_round_of_training_and_a_skip():
     run, straight = taught(near(0.5), 9), taught(near(0.5), 10)
     pair, before, policy = run.query, weights(run), run.policy
+    trainee = run.learner.fingerprint()
     did = policy(np.zeros((1, 1)))
     run.answer(1 - near(0.5)(*pair))
-    assert not np.array_equal(weights(run), before) and policy(np.zeros((1, 1))) == did
+    assert run.learner.fingerprint() != trainee and policy(np.zeros((1, 1))) == did
     run.undo()
     run.skip()
     assert set(run.query) != set(pair)
@@ -121,7 +122,7 @@ def test_a_restart_brings_back_the_same_run(kept, tmp_path, monkeypatch):
     again = dial_run(log, ends=True, pay=1)
     assert again.history.equals(run.history) and again.query == run.query
     assert np.array_equal(weights(again), weights(run))
-    assert np.array_equal(again.reward.members, run.reward.members)
+    assert np.array_equal(again.reward.weights, run.reward.weights)
 
 
 def test_a_log_that_is_trusted_after_an_edit_is_practised_afresh(tmp_path):
@@ -246,7 +247,7 @@ def test_a_round_that_is_stopped_half_way_does_not_count(tmp_path, monkeypatch):
     run, straight = taught(near(0.5), 9, log=tmp_path / "log.jsonl"), taught(near(0.5), 10)
     pair, before, improve = run.query, weights(run), practice.improve
 
-    def stopped(agent, reward, batches):
+    def stopped(agent, reward, batches, change):
         assert len(rlkit.read_labels(run.log.path)) == 10  # on disk before it is learned from
         improve(agent, reward, 1)
         raise KeyboardInterrupt
@@ -301,9 +302,13 @@ def test_a_circle_of_answers_is_found():
 def test_the_posterior_finds_known_weights_and_doubts_what_it_never_saw():
     rng, truth = np.random.default_rng(0), np.array([2.0, -1.0, 0.0, 0.0])
     gap = rng.normal(size=(400, 4)) * [1, 1, 1, 0]
-    found, covariance = posterior(gap, 1.0 * (rng.random(400) < sigmoid(gap @ truth)), np.ones(4))
+    p_a = 1.0 * (rng.random(400) < sigmoid(gap @ truth))
+    half = rng.normal(size=(200, 4))
+    draws, prior, kind = np.r_[half, -half], np.ones(4), np.arange(4)
+    members = sparse_posterior(gap, p_a, draws, prior, kind, bradley_terry_loss)
+    found = members.mean(axis=0)
     assert found / found[0] == pytest.approx(truth / 2, abs=0.15) and found[0] > 1
-    assert covariance[3, 3] == pytest.approx(1) and covariance[2, 2] < 0.1
+    assert members[:, 3].std() == pytest.approx(1, abs=0.1) and members[:, 2].std() < 0.3
 
 
 @given(st.integers(1, 120), st.integers(1, 60), st.booleans())

@@ -19,7 +19,7 @@ from rlkit.preferences.classroom.learner import RoomLearner
 from rlkit.preferences.comparisons import Label, Text
 from rlkit.preferences.judges import SimulatedJudge, cartpole_judge
 from rlkit.preferences.learner import Learner
-from rlkit.preferences.online.reward import QuadraticReward
+from rlkit.preferences.online.reward import StepReward
 
 Card = dict[str, str]  # a clip's `picture` and its `words`, or a reply's `words` and `prompt`
 Rater = Callable[[Sequence[Any]], np.ndarray]  # clips or replies, to the reward of each
@@ -53,7 +53,7 @@ def _typeset(words: str) -> str:
 
 def _clip_rater(env: str, labels: Sequence[Label]) -> Rater:
     chosen = np.random.default_rng(0).permutation(len(labels))[:MOST_RATED]
-    reward = QuadraticReward(env).fit([labels[i] for i in chosen])
+    reward = StepReward(env).fit([labels[i] for i in chosen])
     return lambda clips: reward.scores(clips).mean(axis=0)
 
 

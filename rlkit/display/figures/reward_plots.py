@@ -1,17 +1,18 @@
-"""Pictures of a `QuadraticReward`: along a clip, by its inputs, and where it is unsure."""
+"""Pictures of a learned reward: along a clip, by its inputs, and where it is unsure."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from rlkit.display.pictures import BLUE, GREY, RED, Picture, picture, plain, subplots
-from rlkit.preferences import Clip, QuadraticReward
+from rlkit.preferences import Clip
 from rlkit.preferences.online.inspection import inputs_used
+from rlkit.preferences.rewards import RewardEnsemble
 
 MOST_BARS = 15
 
 
-def reward_along(reward: QuadraticReward, clips: Mapping[str, Clip], *, title: str) -> Picture:
+def reward_along(reward: RewardEnsemble, clips: Mapping[str, Clip], *, title: str) -> Picture:
     """The reward at each step of each named clip, in a band that holds 80% of the members."""
     figure, axes = subplots(len(clips), size=(2.5 + 3 * len(clips), 3.3), sharey=True)
     means = []
@@ -30,7 +31,7 @@ def reward_along(reward: QuadraticReward, clips: Mapping[str, Clip], *, title: s
 
 
 def reward_inputs(
-    reward: QuadraticReward,
+    reward: RewardEnsemble,
     clips: Sequence[Clip],
     names: Sequence[str] | None = None,
     *,
@@ -46,7 +47,7 @@ def reward_inputs(
 
 
 def reward_map(
-    reward: QuadraticReward,
+    reward: RewardEnsemble,
     clips: Sequence[Clip],
     x: int,
     y: int,
@@ -55,8 +56,9 @@ def reward_map(
     title: str,
 ) -> Picture:
     """These clips' steps, placed by inputs `x` and `y`: their reward, and the members' spread."""
-    rows, ended = reward.inputs.of_clips(clips)
-    each, places = reward.features(rows, ended)[~ended] @ reward.members.T, rows[~ended]
+    steps, _ = reward.inputs.of_clips(clips)
+    live = steps.select(~steps.ended)
+    each, places = reward.rewards(live).T, np.c_[live.next_obs, live.action]
     across, up = (reward.inputs.names(names)[i] for i in (x, y))
     figure, axes = subplots(2, size=(9, 3.6), sharey=True)
     panels = {"learned reward": each.mean(axis=1), "members' disagreement": each.std(axis=1)}

@@ -1,5 +1,6 @@
 """The agent that a live class teaches."""
 
+import copy
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count
@@ -21,6 +22,7 @@ class RoomLearner(OnlineLearner):
         if path:
             with suppress(FileError):  # it only saves time
                 self.agent = PPO.load(path, env, reward=None)
+                self.trainee = copy.deepcopy(self.agent.actor)
 
     def learn(self, labels: Sequence[Label], reward: Any) -> None:
         super().learn(labels, reward)

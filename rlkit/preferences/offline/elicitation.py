@@ -17,14 +17,13 @@ from rlkit.policy.equations import reinforce_loss
 from rlkit.preferences import signatures
 from rlkit.preferences.labels import LabelLog
 from rlkit.preferences.loop import PreferenceLoop
-from rlkit.preferences.neural import NeuralReward
 from rlkit.preferences.offline.dataset import task_of
 from rlkit.preferences.offline.dynamics import Dynamics, Rollout, rollout
 from rlkit.preferences.offline.learner import OfflineLearner
 from rlkit.preferences.offline.policy import NetworkPolicy
 from rlkit.preferences.offline.queries import STRATEGIES, score_pairs
 from rlkit.preferences.offline.reinforce import Loss, checked_task
-from rlkit.preferences.rewards import RewardEnsemble, TaskReward
+from rlkit.preferences.rewards import NeuralReward, RewardEnsemble, TaskReward
 
 
 class Elicitation(PreferenceLoop[OfflineLearner]):

@@ -22,40 +22,45 @@ from rlkit.preferences.online.learner import OnlineLearner
 
 
 class SavedAgents:
-    """The `learner`'s agents, in a hidden folder beside the `log`, or else in a temporary one.
+    """The `learner`'s agents, in a hidden folder beside the `log`, or else in a temporary one."""
 
-    `settings`, and the clips that the untrained agent made, stand for the run and its task.
-    """
-
-    def __init__(self, learner: OnlineLearner, log: Path | None, settings: object) -> None:
+    def __init__(self, learner: OnlineLearner, log: Path | None, update_every: int) -> None:
         if log:
             self.folder = log.with_name(f".{log.name}.agents")
         else:
             self.folder = Path(tempfile.mkdtemp(prefix="rlkit-"))
             weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
         self.learner = learner
-        self.start = repr((settings, _digest(learner.first_clips))).encode()
+        # The first clips stand for the task. Their scores after a made-up answer stand for the
+        # reward model and the demonstrations.
+        clips = learner.first_clips
+        scores = learner.fit([Label(clips[0], clips[-1], 1)]).scores(clips).tolist()
+        settings = learner.seed, learner.config, learner.clip_steps, learner.batches, update_every
+        self.start = repr((settings, _digest(clips), scores)).encode()
 
     def save(self, labels: Sequence[Label]) -> None:
-        """Keep the agent that these labels made, in place of any other from as many labels."""
+        """Keep the agents that these labels made, in place of any others from as many labels."""
         if not labels:  # an untrained agent is quicker to make than to load
             return
         with suppress(FileError, OSError):
-            for other in self.folder.glob(f"{len(labels)}-*.pt"):
+            for other in self.folder.glob(f"{len(labels)}-*"):
                 other.unlink()
-            name = f"{self._name(labels)}-{_digest(self.learner.clips)}.pt"
-            self.learner.agent.save(self.folder / name)
+            path = self.folder / f"{self._name(labels)}-{_digest(self.learner.clips)}.pt"
+            with self.learner.as_trainee() as trainee:
+                trainee.save(path.with_suffix(".trainee"))
+            self.learner.agent.save(path)
 
     def load(self, labels: Sequence[Label]) -> bool:
-        """Give the learner the agent of these labels, if it was kept and still makes its clips."""
+        """Give the learner the agents of these labels, if they were kept and still act alike."""
         for path in self.folder.glob(f"{self._name(labels)}-*.pt"):
             with suppress(FileError):
                 trial = copy.copy(self.learner)
                 trial.agent = PPO.load(path, trial.env, reward=None)
+                trial.trainee = PPO.load(path.with_suffix(".trainee"), trial.env, reward=None).actor
                 trial.film(len(labels))
                 # An edit may show only in places that the untrained agent never reaches.
                 if path.stem.endswith(_digest(trial.clips)):
-                    self.learner.agent, self.learner.clips = trial.agent, trial.clips
+                    vars(self.learner).update(vars(trial))
                     return True
         return False
 

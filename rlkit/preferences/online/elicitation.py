@@ -2,13 +2,13 @@
 
 import copy
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from rlkit.core.environments import EnvSource
+from rlkit.core.experience import Episode
 from rlkit.core.validate import whole_number
 from rlkit.files import FileError, FilePath
 from rlkit.policy import PPO, PPOConfig
@@ -19,7 +19,10 @@ from rlkit.preferences.loop import Answers, PreferenceLoop
 from rlkit.preferences.online import inspection, practice
 from rlkit.preferences.online.agents import SavedAgents
 from rlkit.preferences.online.learner import OnlineLearner
+from rlkit.preferences.online.posterior import answer_probabilities
 from rlkit.preferences.online.queries import PairWorth, pair_worth
+from rlkit.preferences.reports import Report
+from rlkit.preferences.rewards import RewardEnsemble
 
 
 class OnlineElicitation(PreferenceLoop[OnlineLearner]):
@@ -27,6 +30,7 @@ class OnlineElicitation(PreferenceLoop[OnlineLearner]):
 
     After every `update_every` answers, PPO practises on the learned reward for `batches` batches,
     and makes new clips. The environment's own reward is only ever reported, in `history`.
+    `reward` is the model to fit, by default a `StepReward`. `demos` are episodes to start from.
     A `log` from another task, or from before an edit of this one, is refused unless `trust_log`.
     """
 
@@ -40,21 +44,23 @@ class OnlineElicitation(PreferenceLoop[OnlineLearner]):
         judge: str = "anonymous",
         simulated: bool = False,
         trust_log: bool = False,
-        clip_steps: int = practice.CLIP_STEPS,
+        reward: RewardEnsemble | None = None,
+        demos: Sequence[Episode] | None = None,
+        clip_steps: int | None = None,
         update_every: int = 5,
         batches: int = practice.BATCHES,
-        config: PPOConfig = practice.CONFIG,
+        config: PPOConfig | None = None,
         pair_worth: PairWorth = pair_worth,
     ) -> None:
         self.env, update_every = env, whole_number("update_every", update_every)
-        learner = OnlineLearner(env, seed, clip_steps, batches, config, pair_worth)
+        learner = OnlineLearner(env, seed, clip_steps, batches, config, pair_worth, reward, demos)
         task = None if log is None else signatures.of_env(env)
         clicks = LabelLog(log, question, judge, simulated, task, trust_log)
         _check_clips(clicks, learner)
         clicks.see_in(learner.agent.space)
-        saved = SavedAgents(learner, clicks.path, (seed, config, clip_steps, update_every, batches))
-        super().__init__(learner, clicks, update_every, refit_every=1, checkpoints=saved)
+        saved = SavedAgents(learner, clicks.path, update_every)
         self._foreseen: dict[int, float] = {}
+        super().__init__(learner, clicks, update_every, refit_every=1, checkpoints=saved)
         self._caches.append(self._foreseen)
 
     @property
@@ -82,19 +88,16 @@ class OnlineElicitation(PreferenceLoop[OnlineLearner]):
     @property
     def predictions(self) -> np.ndarray:
         """The probability that the reward gave each answer before it saw it. NaN for an "equal"."""
-        labels = self.labels
-        for n in range(1, len(labels) + 1):
-            if n not in self._foreseen:
-                before, answer = self._reward(n - 1), labels[n - 1]
-                (self._foreseen[n],) = inspection.answer_probabilities(before, [answer])
-        return np.array([self._foreseen[n] for n in range(1, len(labels) + 1)])
+        return self.foreseen(0, len(self.labels))
 
-    @property
-    def measured(self) -> pd.DataFrame:
-        """The known rows of `history`, with the share of each round's answers that was foreseen."""
-        table, given, every = super().measured, self.predictions, self.update_every
-        shares = [inspection.share_right(given[max(n - every, 0) : n]) for n in table["labels"]]
-        return table.assign(predicted=shares)
+    def foreseen(self, start: int, stop: int) -> np.ndarray:
+        """`predictions[start:stop]`. Each takes a fit, which counts on a long log reopened."""
+        numbers = range(max(start, 0) + 1, stop + 1)
+        for n in numbers:
+            if n not in self._foreseen:
+                before, answer = self._reward(n - 1), self.labels[n - 1]
+                (self._foreseen[n],) = answer_probabilities(before, [answer])
+        return np.array([self._foreseen[n] for n in numbers])
 
     @property
     def notices(self) -> list[str]:
@@ -105,6 +108,10 @@ class OnlineElicitation(PreferenceLoop[OnlineLearner]):
         super().train(judge, labels, progress)
         if tied := inspection.run_of_ties(self.labels):  # no chooser is there to say so
             warnings.warn(tied, stacklevel=2)
+
+    def _measure(self, n: int) -> Report:
+        predicted = inspection.share_right(self.foreseen(n - self.update_every, n))
+        return super()._measure(n) | {"predicted": predicted}
 
 
 def _check_clips(log: LabelLog, learner: OnlineLearner) -> None:

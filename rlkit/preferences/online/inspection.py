@@ -7,23 +7,13 @@ from itertools import pairwise, takewhile
 import numpy as np
 import pandas as pd
 
-from rlkit.preferences.bradley_terry import sigmoid
 from rlkit.preferences.comparisons import Clip, Label, Pair
-from rlkit.preferences.online.reward import QuadraticReward
+from rlkit.preferences.online.posterior import answer_probabilities
+from rlkit.preferences.rewards import RewardEnsemble
 
 OVERRULED = 0.15  # the share of answers against the reward that is too many to be label noise
 TIES = 5  # answers of "equal" in a row, which deserve a notice
 ALIKE = 0.1  # standard deviations: two clips whose observations stay this close look the same
-
-
-def answer_probabilities(reward: QuadraticReward, labels: Sequence[Label]) -> np.ndarray:
-    """The probability that `reward` gives to each answer, or NaN where the answer is "equal"."""
-    if not labels:
-        return np.zeros(0)
-    scores = reward.scores([clip for label in labels for clip in (label.a, label.b)])
-    p_a = np.array([label.p_a for label in labels])
-    margin = (scores[:, 0::2] - scores[:, 1::2]) * (2 * p_a - 1)
-    return np.where(p_a == 0.5, np.nan, sigmoid(margin).mean(axis=0))
 
 
 def share_right(probabilities: np.ndarray) -> float:
@@ -35,26 +25,32 @@ def share_right(probabilities: np.ndarray) -> float:
 
 
 def inputs_used(
-    reward: QuadraticReward, clips: Sequence[Clip], names: Sequence[str] | None = None
+    reward: RewardEnsemble, clips: Sequence[Clip], names: Sequence[str] | None = None
 ) -> pd.Series:
     """How far the reward moves when one input is shuffled among these clips' steps.
 
     This is permutation importance. `names` are those of the observation's numbers.
     """
-    rows, ended = reward.inputs.of_clips(clips)
-    live, none = rows[~ended], np.zeros((~ended).sum(), bool)
-    usual = reward.features(live, none) @ reward.weights
-    others, moves = np.random.default_rng(0).permutation(live), []
-    for column in np.eye(live.shape[1], dtype=bool):
-        shuffled = reward.features(np.where(column, others, live), none) @ reward.weights
-        moves.append(np.abs(shuffled - usual).mean())
+    steps, _ = reward.inputs.of_clips(clips)
+    live = steps.select(~steps.ended)
+    others = live.select(np.random.default_rng(0).permutation(len(live.obs)))
+    usual, moves = reward.mean_reward(live), []
+    D, K = reward.inputs.D, reward.inputs.K
+    for column in np.eye(D + K, dtype=bool):
+        shuffled = live._replace(
+            obs=np.where(column[:D], others.obs, live.obs),
+            action=np.where(column[D:], others.action, live.action),
+            next_obs=np.where(column[:D], others.next_obs, live.next_obs),
+        )
+        moves.append(np.abs(reward.mean_reward(shuffled) - usual).mean())
     used = pd.Series(moves, reward.inputs.names(names), name="importance")
-    if ended.any():  # shuffling would change this flag on a share 2 p (1 - p) of the steps
-        used["the episode's end"] = abs(reward.weights[-1]) * 2 * ended.var()
+    if steps.ended.any():  # shuffling would change this flag on a share 2 p (1 - p) of the steps
+        afterwards = reward.mean_reward(steps.select(steps.ended)).mean()
+        used["the episode's end"] = abs(afterwards - usual.mean()) * 2 * steps.ended.var()
     return used
 
 
-def overruled(reward: QuadraticReward, labels: Sequence[Label]) -> list[int]:
+def overruled(reward: RewardEnsemble, labels: Sequence[Label]) -> list[int]:
     """The answers, counted from 1, that the reward goes against even after learning from them."""
     return [i for i, p in enumerate(answer_probabilities(reward, labels), 1) if p < 0.499]
 
@@ -89,7 +85,7 @@ def run_of_ties(labels: Sequence[Label]) -> str:
 
 
 def notices(
-    reward: QuadraticReward, labels: Sequence[Label], pair: Pair, clips: Sequence[Clip]
+    reward: RewardEnsemble, labels: Sequence[Label], pair: Pair, clips: Sequence[Clip]
 ) -> list[str]:
     """Whatever the judge should know now. `clips` are the ones that the pair was chosen from."""
     said = []

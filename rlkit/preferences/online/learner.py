@@ -1,85 +1,161 @@
 """The online learner: PPO practises in the task itself, and is asked about what it does there."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 
 from rlkit.core.environments import EnvSource
+from rlkit.core.experience import Episode
 from rlkit.core.validate import whole_number
-from rlkit.policy import PPOConfig
+from rlkit.policy import PPO, PPOConfig
+from rlkit.policy.presets import has_long_episodes
 from rlkit.preferences.comparisons import Click, Clip, Label, Pair, pair_of
 from rlkit.preferences.learner import Learner
-from rlkit.preferences.online import practice
+from rlkit.preferences.online import demonstrations, practice
 from rlkit.preferences.online.queries import PairWorth, choose_pair, pair_worth
 from rlkit.preferences.online.returns import estimate_return
-from rlkit.preferences.online.reward import QuadraticReward
+from rlkit.preferences.online.reward import StepReward
 from rlkit.preferences.reports import Report
+from rlkit.preferences.rewards import RewardEnsemble
 
-OLD_CLIPS = 200  # the latest that were judged, which new ones may be set against
 SHOWN_STEPS = 200
+FIRST_CLIPS = 16
+RECENT = 5  # labels, or a tenth of them: what they changed is how new the reward is
+TRIALS, LONG_TRIALS, TRIAL_STEPS = 16, 4, 500  # episodes in which two actors are compared
 
 
 class OnlineLearner(Learner):
-    """Each round trains `agent` further, and makes new `clips` of it."""
+    """Each round trains the `trainee` actor further, and makes new `clips` of it.
+
+    Training has its bad spells, so `agent` takes on the trainee's weights only when they earn at
+    least as much of the learned reward as its own.
+    """
 
     def __init__(
         self,
         env: EnvSource,
         seed: int = 0,
-        clip_steps: int = practice.CLIP_STEPS,
+        clip_steps: int | None = None,
         batches: int = practice.BATCHES,
-        config: PPOConfig = practice.CONFIG,
+        config: PPOConfig | None = None,
         pair_worth: PairWorth = pair_worth,
+        reward: RewardEnsemble | None = None,
+        demos: Sequence[Episode] | None = None,
     ) -> None:
-        self.env, self.config, self.pair_worth = env, config, pair_worth
+        self.env, self.config, self.pair_worth = env, config or practice.config_for(env), pair_worth
         self.seed = whole_number("seed", seed, least=0)
+        clip_steps = practice.clip_steps_for(env) if clip_steps is None else clip_steps
         self.clip_steps = whole_number("clip_steps", clip_steps)
         self.batches = whole_number("batches", batches)
-        self.unfitted = QuadraticReward(env, seed)
-        self.agent = practice.new_agent(env, seed, config)
+        self.trials = LONG_TRIALS if has_long_episodes(env) else TRIALS
+        if reward is not None and not isinstance(reward, RewardEnsemble):
+            raise ValueError(
+                "reward must be a model to fit, such as rlkit.QuadraticReward(env), not "
+                f"{reward!r:.60}. To train on a function, use rlkit.PPO(env, reward=...)."
+            )
+        self.unfitted = StepReward(env, seed) if reward is None else reward.for_task(env)
+
+        self.agent = practice.new_agent(env, seed, self.config)
+        self.trainee = copy.deepcopy(self.agent.actor)
         rng = np.random.default_rng([seed, 2])
-        self.first_clips = self.clips = practice.explore(self.agent, rng, clip_steps)
+        self.first_clips = self.clips = practice.explore(self.agent, rng, self.clip_steps)
+        self.clone, self.shown = None, list[Label]()
+        if demos is not None:
+            self.shown = demonstrations.as_labels(demos, self.first_clips, self.agent, rng)
+            self.clone = demonstrations.clone(demos, seed)
 
-    def fit(self, labels: Sequence[Label]) -> QuadraticReward:
-        return copy.copy(self.unfitted).fit(labels, self.first_clips)
+    def fit(self, labels: Sequence[Label]) -> RewardEnsemble:
+        return copy.copy(self.unfitted).fit([*self.shown, *labels], self.first_clips)
 
-    def learn(self, labels: Sequence[Label], reward: QuadraticReward) -> None:
+    def learn(self, labels: Sequence[Label], reward: RewardEnsemble) -> None:
         if labels:
-            practice.improve(self.agent, reward, self.batches)
-        elif self.agent.steps:
-            self.agent = practice.new_agent(self.env, self.seed, self.config)
+            self._practise(reward, self._change(labels, reward))
+        else:
+            if self.agent.steps or self.clone:
+                self.agent = practice.new_agent(self.env, self.seed, self.config)
+            if self.clone:
+                self.agent.warm_start(self.clone)
+            self.trainee = copy.deepcopy(self.agent.actor)
         self.film(len(labels))
 
-    def film(self, take: int) -> None:
-        """Make new `clips` of the agent. Each number of `take` gives other ones."""
-        rng = np.random.default_rng([self.seed, 3, take])
-        self.clips = practice.explore(self.agent, rng, self.clip_steps)
+    def _practise(self, reward: RewardEnsemble, change: float) -> None:
+        with self.as_trainee() as trainee:
+            practice.improve(trainee, reward, self.batches, change)
+            new = self._trial(trainee)
+        old = self._trial(self.agent)
 
-    def ask(self, clicks: Sequence[Click], reward: QuadraticReward, n: int = 1) -> list[Pair]:
+        longest = max(len(episode) for episode in [*new, *old]) - 1
+        new_score, old_score = (_score(episodes, reward, longest) for episodes in (new, old))
+        if new_score >= old_score:
+            self.agent.actor.load_state_dict(self.trainee.state_dict())
+
+    def _trial(self, agent: PPO) -> list[Clip]:
+        """Episodes from starts that are new in each round, and the same for both actors."""
+        rng = np.random.default_rng([self.seed, 7, agent.steps])
+        return practice.perform(agent, rng, TRIAL_STEPS, self.trials)
+
+    def _change(self, labels: Sequence[Label], reward: RewardEnsemble) -> float:
+        """How far the latest labels have changed the order of the clips, from 0 to 1."""
+        earlier = self.fit(labels[: -max(RECENT, len(labels) // 10)])
+        clips = [*self.clips, *(label.a for label in labels[-100:])]
+        before, now = (each.scores(clips).mean(axis=0) for each in (earlier, reward))
+        if not earlier.n_labels or not np.ptp(before) or not np.ptp(now):
+            return 1.0
+        return float(np.sqrt(np.clip(1 - np.corrcoef(before, now)[0, 1], 0, 1)))
+
+    @contextmanager
+    def as_trainee(self) -> Iterator[PPO]:
+        """The agent, with the trainee's weights in its actor for the time being."""
+        actor = self.agent.actor
+        own = copy.deepcopy(actor.state_dict())
+        actor.load_state_dict(self.trainee.state_dict())
+        try:
+            yield self.agent
+        finally:
+            self.trainee.load_state_dict(actor.state_dict())
+            actor.load_state_dict(own)
+
+    def film(self, take: int) -> None:
+        """Make new `clips` of the trainee. Each number of `take` gives other ones."""
+        rng = np.random.default_rng([self.seed, 3, take])
+        with self.as_trainee() as trainee:
+            self.clips = practice.explore(trainee, rng, self.clip_steps)
+
+    def ask(self, clicks: Sequence[Click], reward: RewardEnsemble, n: int = 1) -> list[Pair]:
         """Each pair has a clip that the judge has not yet seen, if there is one."""
         labels = [click for click in clicks if isinstance(click, Label)]
         frames = len(self.clips[0])  # only clips of one length can be compared
-        # The untrained agent's clips stay in play, in case wrong labels have led it into a rut.
-        pool = _distinct([*self.clips, *self.first_clips], frames)
-        old = _distinct([clip for label in labels for clip in pair_of(label)], frames)[-OLD_CLIPS:]
-        seen = {clip for click in clicks for clip in pair_of(click)}
+        # A few of the untrained agent's clips stay in play, in case wrong labels have led to a rut.
         rng, pairs = np.random.default_rng([self.seed, 5, len(clicks)]), []
+        first = [self.first_clips[i] for i in rng.permutation(len(self.first_clips))[:FIRST_CLIPS]]
+        pool = _distinct([*self.clips, *first], frames)
+        old = _distinct([clip for label in labels for clip in pair_of(label)], frames)
+        seen = {clip for click in clicks for clip in pair_of(click)}
         for i in range(n):
-            new = [clip for clip in pool if clip not in seen] or self.clips
-            pairs.append(choose_pair(reward, new, old, rng, len(labels) + i, self.pair_worth))
+            new = [clip for clip in pool if clip not in seen]
+            # Once all have been seen, the same favourite pair would come up again and again.
+            turn = len(clicks) + i if new else 0
+            pairs.append(choose_pair(reward, new or self.clips, old, rng, turn, self.pair_worth))
             seen.update(pairs[-1])
         return pairs
 
     def show(self) -> list[Clip]:
-        return [practice.perform(self.agent, np.random.default_rng([self.seed, 4]), SHOWN_STEPS)]
+        return practice.perform(self.agent, np.random.default_rng([self.seed, 4]), SHOWN_STEPS)
 
     def measure(self) -> Report:
         rng = np.random.default_rng([self.seed, 6, self.agent.steps])  # new starts in each round
         return estimate_return(self.env, self.agent.policy, rng)
 
     def fingerprint(self) -> list[float]:
-        return [*self.agent.actor.parameters()][-1].tolist()
+        return [*self.trainee.parameters()][-1].tolist()
+
+
+def _score(episodes: list[Clip], reward: RewardEnsemble, steps: int) -> float:
+    """The mean score of whole episodes. One that ended early is held, as in a clip, for `steps`."""
+    held = [practice.cut(each, steps)[0] if each.ended_after else each for each in episodes]
+    return float(reward.scores(held).mean())
 
 
 def _distinct(clips: list[Clip], frames: int) -> list[Clip]:

@@ -1,36 +1,63 @@
-"""Bayesian logistic regression: which weights explain the answers, and how sure we can be."""
+"""What the answers leave plausible: which features matter, and how the next answer will go."""
+
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
-from rlkit.preferences.bradley_terry import sigmoid
-from rlkit.preferences.rewards import label_posterior
+from rlkit.preferences.bradley_terry import Loss, sigmoid
+from rlkit.preferences.comparisons import Label
+from rlkit.preferences.rewards.ensemble import RewardEnsemble, judged_clips
+from rlkit.preferences.rewards.linear import fit_weights
+
+LABEL_NOISE = 0.05
+ROUNDS = 10  # of setting the priors and fitting again
+# How many labels' worth of trust the first guess gets, for a kind of feature and for one feature.
+KIND_TRUST, OWN_TRUST = 1.0, 0.3
+MOST_GROWTH = 100  # of a weight's prior standard deviation
 
 
-def posterior(gap: np.ndarray, p_a: np.ndarray, prior: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The likeliest weights [F] of a Bradley-Terry model, and their covariance [F, F].
+def sparse_posterior(
+    gap: np.ndarray,
+    p_a: np.ndarray,
+    draws: np.ndarray,
+    prior: np.ndarray,
+    kind: np.ndarray,
+    loss: Loss,
+) -> np.ndarray:
+    """Weights [members, F] that explain the answers with few features.
 
-    `gap` [labels, F] is clip A's features less B's. `prior` [F] is each weight's variance before
-    any label. The covariance is Laplace's approximation: a bell curve fitted at the peak.
+    This is automatic relevance determination: a weight that the labels need gets a wider prior,
+    and one that they hold near 0 gets a narrower one. Features of one `kind` [F] share the news.
+    `prior` [F] is each weight's variance at first, and `draws` [members, F] are standard normal.
     """
-    weights, variance = np.zeros(len(prior)), prior
+    fit = partial(fit_weights, gap, p_a, label_noise=LABEL_NOISE, loss=loss)
+    weights, variance, kind_growth = np.zeros_like(draws), prior, np.ones(len(prior))
+    for _ in range(ROUNDS):
+        prior_means = draws * np.sqrt(variance)
+        weights = fit(prior_means, variance, start=weights, steps=2)
+        mean = weights.mean(axis=0)
 
-    def curvature(of_each_label: np.ndarray) -> np.ndarray:
-        return (gap.T * of_each_label) @ gap + np.diag(1 / variance)
+        # How far the labels have pinned each weight down, from 0 to 1. One that they say nothing
+        # about still follows each member's prior mean.
+        follows = (weights * prior_means).sum(axis=0) / (prior_means**2).sum(axis=0)
+        pinned = (1 - follows).clip(0, 1)
 
-    def covariance() -> np.ndarray:
-        probability = sigmoid(gap @ weights)
-        return np.linalg.inv(curvature(probability * (1 - probability)))
+        # Each prior moves toward the size that its weights have turned out to be.
+        sizes = np.bincount(kind, kind_growth * mean**2 / variance)
+        kind_growth = ((sizes + KIND_TRUST) / (np.bincount(kind, pinned) + KIND_TRUST))[kind]
+        wanted = (mean**2 + OWN_TRUST * kind_growth * prior) / (pinned + OWN_TRUST)
+        wanted = np.minimum(wanted, MOST_GROWTH**2 * prior)
+        weights = mean + (weights - mean) * np.sqrt(wanted / variance)  # a start for the next fit
+        variance = wanted
+    return fit(draws * np.sqrt(variance), variance, start=weights, steps=4)
 
-    for step in range(1, 41):  # Newton's method, on a parabola that lies above the loss
-        margin = gap @ weights
-        # At first, take every answer at its word.
-        target = p_a if step <= 4 else label_posterior(p_a, margin)
-        gradient = gap.T @ (sigmoid(margin) - target) + weights / variance
-        size = np.abs(margin) + 1e-9
-        weights = weights - np.linalg.solve(curvature(np.tanh(size / 2) / (2 * size)), gradient)
-        if step % 4 == 0 and step < 40:
-            # Automatic relevance determination: most wishes are about a few features. So a weight
-            # that the labels need gets more room, and one that they pin near 0 gets less.
-            pinned = 1 - np.diag(covariance()) / variance
-            variance = np.minimum((weights**2 + prior) / (pinned + 1), 100 * prior)
-    return weights, covariance()
+
+def answer_probabilities(reward: RewardEnsemble, labels: Sequence[Label]) -> np.ndarray:
+    """The probability that `reward` gives to each answer, or NaN where the answer is "equal"."""
+    if not labels:
+        return np.zeros(0)
+    scores = reward.scores(judged_clips(labels))
+    p_a = np.array([label.p_a for label in labels])
+    margin = (scores[:, 0::2] - scores[:, 1::2]) * (2 * p_a - 1)
+    return np.where(p_a == 0.5, np.nan, sigmoid(margin).mean(axis=0))

@@ -3,37 +3,58 @@
 import math
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
 
-from rlkit.core.environments import EnvSource
+from rlkit.core.environments import EnvSource, make_env
 from rlkit.core.loops import tracked
 from rlkit.core.pool import Pool, Step
 from rlkit.core.spaces import is_compound
 from rlkit.core.vector_pool import vector_pool
 from rlkit.policy import PPO, PPOConfig
 from rlkit.policy.networks import GaussianActor
+from rlkit.policy.presets import FAR_SIGHTED, has_long_episodes
 from rlkit.policy.rewards import Reward
 from rlkit.preferences.comparisons import Clip
 from rlkit.preferences.lengths import clip_length
-from rlkit.preferences.online.inputs import numbers
+from rlkit.preferences.rewards.inputs import numbers
 
-CONFIG = PPOConfig(lam=0.85, epochs=4, scale_inputs=False, validate_every=0)
 CLIP_STEPS = 50
+LONG_CLIP_SECONDS, LONGEST_CLIP = 4, 200  # where episodes are long
 BATCHES = 8  # of PPO, in each round
-SHRINK, LEAST_STD = 0.5, 0.8  # how undecided the actor is made before each round
+SHRINK, RESTART_STD = 0.5, 0.8  # how undecided the actor is made, if the reward is wholly new
+LEAST_STD = 0.15
 EXPLORERS, EXPLORE_STEPS = 16, 200
+FOLLOWED, FOLLOW_STEPS = 4, 500  # the calmest explorers play on, to show how episodes turn out
+NUDGE_STEPS = 50
+SUREST = 2.0  # the most by which one logit may lead another, in an explorer
 MOST_TRIES = 32  # of all the explorers, where episodes are cut off early
 # These need no replay to be shown, and so can be played in their quicker vector form.
 DRAWN_FROM_OBS = ("CartPole-v1", "rlkit/Kart-v0", "rlkit/KartDiscrete-v0")
 
 
-def new_agent(env: EnvSource, seed: int = 0, config: PPOConfig = CONFIG) -> PPO:
+def config_for(env: EnvSource) -> PPOConfig:
+    """PPO's usual settings for the task, with no use made of the task's own reward."""
+    config = FAR_SIGHTED if has_long_episodes(env) else PPOConfig(lam=0.85, epochs=4)
+    return replace(config, scale_inputs=False, validate_every=0)
+
+
+def clip_steps_for(env: EnvSource) -> int:
+    """Where episodes are long and steps are brief, `CLIP_STEPS` would show next to nothing."""
+    if not has_long_episodes(env):
+        return CLIP_STEPS
+    with make_env(env, 0) as made:
+        steps = LONG_CLIP_SECONDS * (made.metadata.get("render_fps") or 0)
+    return int(np.clip(steps, CLIP_STEPS, LONGEST_CLIP))
+
+
+def new_agent(env: EnvSource, seed: int = 0, config: PPOConfig | None = None) -> PPO:
     """An agent that knows only what size of number each part of an observation tends to be."""
-    agent = PPO(env, config, seed)
+    agent = PPO(env, config or config_for(env), seed)
     networks: list[Any] = [agent.actor.network, agent.critic.network]
     networks[0].input_scale.fill_(math.inf)  # blind, so that the units cannot affect what it does
     episodes = noisy_episodes(agent, np.random.default_rng([seed, 1]))
@@ -44,15 +65,15 @@ def new_agent(env: EnvSource, seed: int = 0, config: PPOConfig = CONFIG) -> PPO:
     return agent
 
 
-def improve(agent: PPO, reward: Reward, batches: int = BATCHES) -> None:
-    """Carry on training, on a reward that may have changed."""
+def improve(agent: PPO, reward: Reward, batches: int = BATCHES, change: float = 1.0) -> None:
+    """Carry on training. `change` says how new the reward is, from 0 (not at all) to 1."""
     # An agent that is sure of itself no longer explores, and could not follow a change of mind.
     actor: Any = agent.actor
     with torch.no_grad():
         for weights in actor.network.layers[-1].parameters():
-            weights *= SHRINK
+            weights *= 1 - SHRINK * change
         if isinstance(actor, GaussianActor):
-            actor.log_std.clamp_(min=math.log(LEAST_STD))
+            actor.log_std.clamp_(min=math.log(max(RESTART_STD * change, LEAST_STD)))
     agent.reward = reward
     for _ in tracked(range(batches)):
         agent.step()
@@ -81,43 +102,57 @@ def explore(agent: PPO, rng: np.random.Generator, steps: int = CLIP_STEPS) -> li
 def noisy_episodes(agent: PPO, rng: np.random.Generator) -> list[Clip]:
     """Episodes with correlated exploration noise: random linear nudges that last for a while.
 
-    Noise that is new at every step averages out, and would make every clip look alike.
+    Noise that is new at every step averages out, and would make every clip look alike. The first
+    half of the explorers have less and less of any noise, down to none, to show what a hair's
+    breadth from the agent's own habits is worth.
     """
     actor: Any = agent.actor
     D, K = actor.network.n_inputs, actor.network.layers[-1].out_features
-    shape = (EXPLORE_STEPS // CLIP_STEPS, EXPLORERS)
+    shape = (FOLLOW_STEPS // NUDGE_STEPS, EXPLORERS)
     gaussian = isinstance(actor, GaussianActor)
-    size = rng.random((*shape, K)) ** 2 * (2.5 if gaussian else 4)  # most are mild, and a few wild
+    wild = np.linspace(0, 2, EXPLORERS).clip(max=1)[:, None]
+    size = wild**2 * rng.random((*shape, K)) ** 2 * (2.5 if gaussian else 4)  # most are mild
     slope, push = rng.normal(0, 0.5 / D**0.5, (*shape, K, D)), rng.normal(0, 0.7, (*shape, K))
 
     def act(
         step: int, playing: np.ndarray, obs: np.ndarray, rng: np.random.Generator
     ) -> np.ndarray:
         x = actor.network.inputs(torch.tensor(agent.rows(obs))).numpy().clip(-2, 2)
-        now = step // CLIP_STEPS, playing
+        now = step // NUDGE_STEPS, playing
         nudge = size[now] * (np.einsum("bkd,bd->bk", slope[now], x) + push[now])
-        outputs = agent.outputs(obs).clip(-0.7, 0.7) if gaussian else agent.outputs(obs)
-        return actor.for_env(actor.draw(outputs + nudge, rng))
+        outputs = agent.outputs(obs)
+        # However sure of itself the actor is, a nudge must be able to move it.
+        if gaussian:
+            outputs = outputs.clip(-1, 1) + nudge
+        else:
+            outputs = (outputs - outputs.max(axis=1, keepdims=True)).clip(min=-SUREST) + nudge
+        drawn = actor.draw(outputs, rng)
+        calm = rng.random(len(obs)) >= wild[playing, 0]
+        drawn[calm] = actor.likeliest(outputs)[calm]
+        return actor.for_env(drawn)
 
-    return play(agent, act, EXPLORERS, EXPLORE_STEPS, rng)
+    max_steps = [FOLLOW_STEPS] * FOLLOWED + [EXPLORE_STEPS] * (EXPLORERS - FOLLOWED)
+    return play(agent, act, max_steps, rng)
 
 
-def perform(agent: PPO, rng: np.random.Generator, steps: int) -> Clip:
-    """An episode of the agent's likeliest actions, or its first `steps` steps."""
-    return play(agent, lambda step, playing, obs, rng: agent.policy(obs), 1, steps, rng)[0]
+def perform(agent: PPO, rng: np.random.Generator, steps: int, n: int = 1) -> list[Clip]:
+    """`n` episodes of the agent's likeliest actions, or their first `steps` steps."""
+    return play(agent, lambda step, playing, obs, rng: agent.policy(obs), [steps] * n, rng)
 
 
 def play(
-    agent: PPO, act: Callable[..., np.ndarray], n: int, max_steps: int, rng: np.random.Generator
+    agent: PPO, act: Callable[..., np.ndarray], max_steps: list[int], rng: np.random.Generator
 ) -> list[Clip]:
-    """`n` episodes by `act(step, playing, obs, rng)`, each as one long clip."""
+    """An episode for each of `max_steps`, by `act(step, playing, obs, rng)`, as one long clip."""
+    n = len(max_steps)
     fast = vector_pool(agent.env, n, None, rng) if agent.env in DRAWN_FROM_OBS else None
     with closing(fast or Pool(agent.env, n, None, rng, rows=is_compound(agent.space))) as pool:
         pool.reset()
         played, playing = list[Step](), np.arange(n)
-        while len(playing) and len(played) < max_steps:
+        while len(playing):
             played.append(last := pool.step(partial(act, len(played), playing), only=playing))
-            playing = playing[~(last.terminated | last.truncated)]
+            has_time = len(played) < np.take(max_steps, playing)
+            playing = playing[has_time & ~last.terminated & ~last.truncated]
     steps, episodes = Step.join(played), []
     for index in range(n):
         own = Step(*(field[steps.env_index == index] for field in steps))

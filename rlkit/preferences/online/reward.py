@@ -1,90 +1,87 @@
-"""A reward for any small task, learned from comparisons with no features chosen by hand."""
+"""A linear reward for any task, on features that nobody has to choose."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 
 from rlkit.core.environments import EnvSource, spaces
-from rlkit.core.scaling import Scaler
-from rlkit.core.validate import whole_number
-from rlkit.policy.rewards import LearnedReward
+from rlkit.preferences.bradley_terry import Loss, bradley_terry_loss
 from rlkit.preferences.comparisons import Clip, Label
-from rlkit.preferences.online.inputs import Inputs
-from rlkit.preferences.online.posterior import posterior
+from rlkit.preferences.online.features import GENERAL, QUADRATIC, StepFeatures
+from rlkit.preferences.online.posterior import sparse_posterior
+from rlkit.preferences.rewards.ensemble import judged_clips
+from rlkit.preferences.rewards.inputs import Inputs, Steps, numbers
+from rlkit.preferences.rewards.linear import LinearReward
 
-MEMBERS = 64
-MAX_CROSSED = 16  # products grow as the square of the observation's size, so wider ones get none
-# How large each kind of weight is expected to be. Simple explanations are tried first.
-PRIOR = {"obs": 2.3, "square": 2.0, "product": 0.7, "action": 0.5, "ended": 8.0}
+MEMBERS = 32
+MOST_INPUTS = 2048
 
 
-class QuadraticReward(LearnedReward):
-    """A weighted sum of a step's scaled numbers, their squares and their products.
+class StepReward(LinearReward):
+    """A weighted sum of many simple features of a step, of which the labels pick out a few.
 
-    A clip's score is the mean over its steps. The members are draws from the weights that the
-    labels leave plausible. Calling it gives their mean, in the form that `PPO` takes.
-
-    The time after an episode's end is one more feature, whose weight starts at 0 like the rest.
-    So only the labels can say whether an ending is good or bad.
+    `kinds` names the kinds of feature, with the expected size of their weights. A clip's score is
+    the mean over its steps. Every weight starts at 0 on average, so only the labels can say
+    whether an episode's end is good or bad.
     """
 
-    def __init__(self, env: EnvSource, seed: int = 0) -> None:
-        self.inputs, self.seed = Inputs(*spaces(env)), whole_number("seed", seed, least=0)
-        D, K = self.inputs.D, self.inputs.K
-        # The two inputs that each product is made of.
-        products = [(i, i) for i in range(D + K)]
-        products += [(i, j) for i in range(D) for j in range(i) if D <= MAX_CROSSED]
-        self.first, self.second = np.transpose(products)
-        kinds = ["obs"] * D + ["action"] * K + ["square"] * D + ["action"] * K
-        kinds += ["product"] * (len(products) - D - K) + ["ended"]
-        self.prior = np.array([PRIOR[kind] for kind in kinds]) ** 2
+    averages = True
+    usual_kinds: Mapping[str, float] = GENERAL
+
+    def __init__(
+        self,
+        env: EnvSource,
+        seed: int = 0,
+        *,
+        kinds: Mapping[str, float] | None = None,
+        loss: Loss = bradley_terry_loss,
+    ) -> None:
+        space, self.actions = spaces(env)
+        super().__init__(Inputs(space, self.actions), seed, MEMBERS)
+        if (size := self.inputs.D + self.inputs.K) > MOST_INPUTS:
+            raise ValueError(
+                f"A step of this task is {size:,} numbers, and clicks can teach a reward of at "
+                f"most {MOST_INPUTS:,}. Pick out the ones that matter with "
+                "gymnasium.wrappers.TransformObservation."
+            )
+        self.kinds, self.loss = kinds or self.usual_kinds, loss
+        if self.kinds.keys() - GENERAL.keys():
+            raise ValueError(f"kinds must be some of {list(GENERAL)}, not {list(self.kinds)}.")
         self.fit([])
 
-    def fit(self, labels: Sequence[Label], unlabelled: Sequence[Clip] = ()) -> Self:
-        """Fit afresh. Inputs are scaled by the labelled clips, or until there are any, by these."""
-        clips = [clip for label in labels for clip in (label.a, label.b)] or unlabelled
-        rows, ended = np.zeros((1, self.inputs.D + self.inputs.K)), np.zeros(1, bool)
-        if clips:
-            rows, ended = self.inputs.of_clips(clips)
-        self.scale_inputs = Scaler(rows[~ended])
-        self.scale_terms = Scaler(self._terms(rows[~ended]))
+    def step_features(self, steps: Steps) -> np.ndarray:
+        return self.features(steps)
 
-        features = _clip_means(self.features(rows, ended), clips)[: 2 * len(labels)]
-        gap, p_a = features[0::2] - features[1::2], np.array([label.p_a for label in labels])
-        self.weights, self.covariance = posterior(gap, p_a, self.prior)
-        draws = np.random.default_rng([self.seed, 0]).normal(size=(MEMBERS // 2, len(self.prior)))
-        # In opposite pairs, so that the members' mean is exactly the likeliest weights.
-        self.members = self.weights + np.r_[draws, -draws] @ np.linalg.cholesky(self.covariance).T
-        self.n_labels = len(labels)
+    def fit(self, labels: Sequence[Label], unlabelled: Sequence[Clip] = ()) -> Self:
+        self.features = StepFeatures(self.inputs, self.kinds, judged_clips(labels) or unlabelled)
+        kind = self.features.kind
+        prior = np.array([self.kinds[name] for name in self.features.kinds], float)[kind] ** 2
+        half = np.random.default_rng([self.seed, 0]).normal(size=(MEMBERS // 2, len(kind)))
+        draws = np.r_[half, -half]  # in opposite pairs, so that they cancel in the members' mean
+
+        self.weights, self.n_labels = draws * np.sqrt(prior), len(labels)
+        if labels:
+            p_a = np.array([label.p_a for label in labels])
+            self.weights = sparse_posterior(self.gaps(labels), p_a, draws, prior, kind, self.loss)
         return self
 
-    def features(self, rows: np.ndarray, ended: np.ndarray) -> np.ndarray:
-        """[..., F], from input rows [..., D + K]. After the end, only the last feature is not 0."""
-        ended = ended[..., None]
-        return np.concatenate([self.scale_terms(self._terms(rows)) * ~ended, ended], axis=-1)
-
-    def __call__(self, obs: Any, action: Any, next_obs: Any) -> np.ndarray:
+    def __call__(self, obs: Any, action: Any, next_obs: Any) -> np.ndarray:  # type: ignore[override]
         """The reward [B] of each step."""
-        rows = self.inputs.of_steps(action, next_obs)
+        obs, next_obs = numbers(obs, self.inputs.space), numbers(next_obs, self.inputs.space)
+        steps = Steps.ongoing(obs, numbers(action, self.actions), next_obs)
         # To an agent, the time after the end is worth 0. So measure each step against that.
-        return self.features(rows, np.zeros(len(rows), bool)) @ self.weights - self.weights[-1]
+        afterwards = steps.select([0])._replace(ended=np.array([True]))
+        return self.mean_reward(steps) - self.mean_reward(afterwards)
 
-    def along(self, clip: Clip) -> np.ndarray:
-        """Each member's reward at each step of one clip, [members, T]. An average step gets 0."""
-        return self.members @ self.features(*self.inputs.of_clips([clip])).T
-
-    def scores(self, clips: Sequence[Clip]) -> np.ndarray:
-        """Each member's mean reward for each clip, [members, N]."""
-        return self.members @ _clip_means(self.features(*self.inputs.of_clips(clips)), clips).T
-
-    def _terms(self, rows: np.ndarray) -> np.ndarray:
-        # Clipped, or a square would promise ever more reward in places that no judge has seen.
-        x = self.scale_inputs(rows).clip(-4, 4)
-        return np.concatenate([x, x[..., self.first] * x[..., self.second]], axis=-1)
+    def for_ending(self, last_obs: Any, horizon: float) -> np.ndarray:
+        obs = numbers(last_obs, self.inputs.space)
+        usual = Steps.ongoing(obs, np.zeros((len(obs), self.inputs.K)), obs)
+        last = usual._replace(ending=np.ones(len(obs), bool))
+        return self.mean_reward(last) - self.mean_reward(usual)
 
 
-def _clip_means(features: np.ndarray, clips: Sequence[Clip]) -> np.ndarray:
-    """From the features of all the clips' steps [S, F] to each clip's mean, [N, F]."""
-    ends = np.cumsum([len(clip) - 1 for clip in clips], dtype=int)
-    return np.array([own.mean(axis=0) for own in np.split(features, ends[:-1])])
+class QuadraticReward(StepReward):
+    """A `StepReward` on only a step's numbers, their squares and their products in pairs."""
+
+    usual_kinds = QUADRATIC
