@@ -86,7 +86,15 @@ class Task:
         return len(space.low) if isinstance(space, Box) else int(space.n) - 1
 
     def quadratic(self, obs: np.ndarray) -> np.ndarray:
-        """Features that need no knowledge of the task: each scaled number and its square."""
+        """Features that need no knowledge of the task: each number, its square, and the ending.
+
+        So many features could explain any ending by the last state, which a clip holds. A policy
+        would then seek states like that one, so the ending always has a feature of its own.
+        """
+        squares = self._squares
+        return squares(obs) if self.ended is never else with_ending(squares, self.ended, obs)
+
+    def _squares(self, obs: np.ndarray) -> np.ndarray:
         x = ((obs - self.centre) / self.scale).clip(-3, 3)  # a model can stray far from its data
         return np.concatenate([x, x**2], axis=-1)
 

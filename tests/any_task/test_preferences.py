@@ -10,6 +10,7 @@ from gymnasium.spaces import Box
 import rlkit
 import rlkit.display as show
 from rlkit.envs.cartpole import CARTPOLE
+from rlkit.policy.rewards import LearnedReward
 from rlkit.preferences.judges import SimulatedJudge
 from rlkit.preferences.offline import reinforce
 from rlkit.preferences.offline.dataset import steps_of
@@ -17,6 +18,7 @@ from rlkit.preferences.offline.dynamics import checked_rollout, rollout
 from rlkit.preferences.offline.linear_policy import LinearPolicy
 from rlkit.preferences.offline.policy import NetworkPolicy, side_by_side
 from rlkit.preferences.offline.queries import recorded_clips, simulated_clips
+from rlkit.preferences.rewards import TaskReward
 
 CAR, PENDULUM = "MountainCar-v0", "Pendulum-v1"
 
@@ -87,6 +89,13 @@ def test_the_task_is_told_from_the_data(dataset, dynamics):
             rlkit.Elicitation(dataset, task=guessed, dynamics=dynamics)
     with pytest.raises(ValueError, match="same task"):
         rlkit.train_policy(dynamics, lambda obs: obs[..., 0], poles)
+
+
+def test_the_default_reward_pays_all_ended_states_alike_even_after_few_answers(dataset, task):
+    clips = recorded_clips(dataset, 100, np.random.default_rng(0)).each
+    labels = SimulatedJudge(lambda obs: obs[:, 0]).label([clips[:2], clips[2:4]])
+    gently, fast = TaskReward(task).fit(labels)(np.float32([[0.5, 0.001], [0.55, 0.06]]))
+    assert gently == fast
 
 
 def test_box_actions_get_the_environments_bounds_or_else_the_recorded_ones(swings):
@@ -196,6 +205,41 @@ def test_a_reward_may_read_the_actions(swings, swing_model, sign):
 
     policy = rlkit.train_policy(swing_model, torque, swings, iterations=8)
     assert sign * policy(swings[0].obs).mean() > 1
+
+
+@pytest.mark.parametrize("strategy", ["uncertainty", "sim-oprl"])
+@pytest.mark.parametrize("kind", ["features", "quadratic", "neural"])
+def test_every_reward_model_learns_the_wish_in_the_loop(world, kind, strategy, tmp_path):
+    episodes, model, task = world
+    reward = {
+        "features": rlkit.FeatureReward(features=task.quadratic, obs_size=task.obs_size),
+        "quadratic": rlkit.QuadraticReward(task.env),
+        "neural": rlkit.NeuralReward(obs_size=task.obs_size, updates=60),
+    }[kind]
+    options = {"task": task, "dynamics": model, "reward": reward, "clip_steps": 20}
+    options |= {"simulated": True, "update_every": 8, "refit_every": 4}
+    run = rlkit.Elicitation(episodes, strategy, 0, tmp_path / "log.jsonl", **options)
+    judge, untaught = SimulatedJudge(lambda obs: obs[:, 1]), run.policy.weights
+    run.train(judge, 16, progress=False)
+    unseen = recorded_clips(episodes, 20, np.random.default_rng(9)).each
+    learned, wished = run.reward.scores(unseen).mean(axis=0), list(map(judge.rate, unseen))
+    assert np.corrcoef(learned, wished)[0, 1] > 0.5
+    assert not np.array_equal(run.policy.weights, untaught)
+    reopened = rlkit.Elicitation(episodes, strategy, 0, tmp_path / "log.jsonl", **options)
+    assert reopened.query == run.query
+    assert np.array_equal(reopened.policy.weights, run.policy.weights)
+
+
+def test_a_reward_of_steps_is_paid_for_an_ending_once(task):
+    class Flag(LearnedReward):
+        def __call__(self, obs, action, next_obs):
+            return np.full(len(obs), -1.0)
+
+        def for_ending(self, last_obs, horizon):
+            return np.full(len(last_obs), 10.0)
+
+    obs = np.float32([[[0.3, 0], [0.4, 0], [0.5, 0], [0.5, 0]]])
+    assert reinforce._rewards(Flag(), task, obs, np.ones((1, 3), int)).tolist() == [[-1, 9, 0]]
 
 
 def test_a_log_about_recordings_of_another_task_is_refused(dataset, task, dynamics, tmp_path):

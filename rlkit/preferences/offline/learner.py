@@ -37,14 +37,14 @@ class OfflineLearner(Learner):
     reinforce_loss: Loss
 
     def fit(self, labels: Sequence[Label]) -> Any:
-        return copy.copy(self.unfitted).fit(labels)
+        recorded = recorded_clips(self.dataset, self.clip_steps, np.random.default_rng(self.seed))
+        return copy.copy(self.unfitted).fit(labels, recorded.each)
 
     def learn(self, labels: Sequence[Label], reward: Any) -> None:
         n = len(labels)
         rng = np.random.default_rng([self.seed, 2, n])
         explorers = range(self.task.explorers if self.strategy.startswith("sim") else 0)
-        members = len(reward.returns(self.dataset[0].obs[None]))
-        rewards = [reward, *(reward.member((n + i) % members) for i in explorers)]
+        rewards = [reward, *(reward.member((n + i) % reward.members) for i in explorers)]
         self.policies = train_policies(
             self.dynamics, rewards, self.dataset, self.task, rng, self.rollout, self.reinforce_loss
         )

@@ -118,7 +118,7 @@ def choose_pairs(
     a, b = rng.permuted(rng.permutation(pairs), axis=1).T  # in random order, on random sides
     scores = np.zeros(len(a))
     if score_pairs:
-        returns = reward.returns(candidates.clips)
+        returns = reward.scores(clips)
         scores = score_pairs(returns[:, a], returns[:, b], u_t[a] + u_t[b], lambda_t)
         scores = finite_array("The result of score_pairs", scores, a.shape, float)
     best = np.argsort(-scores, kind="stable")[:n]

@@ -14,7 +14,7 @@ from rlkit.core.policies import Policy
 from rlkit.core.validate import finite_array, whole_number
 from rlkit.envs.tasks import Task, never, within
 from rlkit.policy.equations import reinforce_loss, rewards_to_go, subtract_group_mean
-from rlkit.policy.rewards import Reward, arguments
+from rlkit.policy.rewards import LearnedReward, Reward, arguments
 from rlkit.preferences.offline.dataset import start_states, steps_of, task_of
 from rlkit.preferences.offline.dynamics import (
     MEMBERS,
@@ -153,6 +153,9 @@ def _rewards(reward: Reward, task: Task, obs: np.ndarray, action: np.ndarray) ->
     given = reward(*(steps[name][running] for name in arguments(reward)))
     rewards = np.zeros(running.shape, np.float32)
     rewards[running] = finite_array("The reward", given, (running.sum(),))
+    ends = running & task.ended(obs[:, 1:])
+    if isinstance(reward, LearnedReward) and ends.any():
+        rewards[ends] += reward.for_ending(steps["next_obs"][ends], task.horizon)
     return rewards
 
 
