@@ -1,10 +1,11 @@
 """The offline loop on three of Gymnasium's tasks, from a clumsy driver's recordings and 50 answers.
 
-    python benchmarks/offline_preferences.py             # about 30 CPU minutes
+    python benchmarks/offline_preferences.py             # about 20 CPU minutes
     python benchmarks/offline_preferences.py Pendulum-v1
 
-Every option is at its default, and every label is simulated. Finished runs are kept in
-build/sweeps, so a stopped study carries on. Delete them after changing the package.
+Every label is simulated. Every option is at its default, but that the judges of height retrain less
+often, to save time. Finished runs are kept in build/sweeps, so a stopped study carries on. Delete
+them after changing the package.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import time
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import gymnasium as gym
 import numpy as np
@@ -82,7 +84,8 @@ def teach(env: str, judge: str, seed: int) -> dict[str, float]:
     """One run, and two controls that learn from other answers about the same pairs."""
     torch.set_num_threads(1)
     dataset, dynamics, earned = recorded(env, seed)
-    run = rlkit.Elicitation(dataset, seed=seed, task=dynamics.task, dynamics=dynamics)
+    options: dict[str, Any] = {"update_every": 25} if judge == "height" else {}
+    run = rlkit.Elicitation(dataset, seed=seed, task=dynamics.task, dynamics=dynamics, **options)
     answers, seconds = SimulatedJudge(JUDGES[env][judge], mistakes=MISTAKES, seed=seed), []
     for n in range(1, LABELS + 1):
         start = time.process_time()

@@ -160,9 +160,12 @@ def checked_rollout(
     own: Rollout, task: Task, model: Model, policy: Policy, starts: np.ndarray, steps: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Call a `rollout` that a student may have written, and say so if its answer is unusable."""
+
+    def bounded(obs: np.ndarray, action: np.ndarray) -> np.ndarray:
+        return within(task.space, model(obs, action))  # or a policy would find a cosine of 2
+
     play = partial(rollout, ended=task.ended) if own is rollout else own
-    # A policy would gladly follow the model's errors past the task's bounds, to a cosine of 2.
-    result = play(lambda *step: within(task.space, model(*step)), policy, starts, steps)
+    result = play(bounded, policy, starts, steps)
     if not isinstance(result, tuple | list) or len(result) != 2:
         raise ValueError("rollout must return two arrays: the observations and the actions.")
     shape = len(starts), steps

@@ -16,18 +16,11 @@ from rlkit.envs.tasks import Task, never, within
 from rlkit.policy.equations import reinforce_loss, rewards_to_go, subtract_group_mean
 from rlkit.policy.rewards import LearnedReward, Reward, arguments
 from rlkit.preferences.offline.dataset import start_states, steps_of, task_of
-from rlkit.preferences.offline.dynamics import (
-    MEMBERS,
-    Dynamics,
-    Model,
-    Rollout,
-    checked_rollout,
-    rollout,
-)
+from rlkit.preferences.offline.dynamics import MEMBERS, Dynamics, Rollout, checked_rollout, rollout
 from rlkit.preferences.offline.policy import NetworkPolicy, side_by_side
 
 Loss = Callable[[Tensor, Tensor], Tensor]
-REPEATS = 4
+REPEATS = 4  # rollouts from each start
 
 
 def policy_gradient_step(
@@ -160,7 +153,7 @@ def _rewards(reward: Reward, task: Task, obs: np.ndarray, action: np.ndarray) ->
 
 
 def _best(
-    policies: Sequence[NetworkPolicy], model: Model, reward: Reward, starts: np.ndarray
+    policies: Sequence[NetworkPolicy], model: Dynamics, reward: Reward, starts: np.ndarray
 ) -> NetworkPolicy:
     """The policy whose likeliest actions earn the most inside the model."""
     if len(policies) == 1:
