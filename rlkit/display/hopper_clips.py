@@ -13,7 +13,7 @@ from rlkit.envs.hopper import ANKLE, FALLEN, HEIGHT, LEG, SECONDS_PER_STEP, SPEE
 # Lengths are in centimetres, so that whole numbers are fine enough. The ground is at y = 0.
 WIDTH, SKY, SOIL, STRIP = 850, 450, 24, 230
 STAND = 270  # how far from the left edge the camera keeps the hopper
-MARGIN, SHRUNK = 36, 0.42  # of the strip: its sides, and the size of what it shows
+MARGIN, SHRUNK = 52, 0.42  # of the strip: its sides, and the size of what it shows
 POSES = 13  # in the strip
 PAUSE_FRAMES = 12  # the last frame is held, so that the eye can tell where the loop restarts
 AFTERGLOW = 5  # steps for which a fall stays on show. Most last for only one or two
@@ -52,11 +52,13 @@ def describe_hopper(clip: Any) -> str:
     obs = hopper.observations(clip)
     turns, metres = hopper.turns(obs), _travel(obs)[-1]
     fallen = len(_fallen_steps(obs)) * SECONDS_PER_STEP
-    falls = f"It {_falls(obs)}, and its torso is on the ground for {fallen:.2f} s."
+    turning = f"makes {abs(turns):.2f} turns {_way(turns)}" if round(turns, 2) else "does not turn"
+    place = f"{abs(metres):.1f} m {'behind' if metres < 0 else 'ahead of'} its start"
+    falls = f"It falls, and its torso is on the ground for {fallen:.2f} s."
     return (
-        f"In {(len(obs) - 1) * SECONDS_PER_STEP:.1f} s the hopper makes {abs(turns):.2f} turns "
-        f"{_way(turns)}. Its torso gets {obs[:, HEIGHT].max():.2f} m high, and it ends "
-        f"{abs(metres):.1f} m {'behind' if metres < 0 else 'ahead of'} its start. "
+        f"In {(len(obs) - 1) * SECONDS_PER_STEP:.1f} s the hopper {turning}. Its torso gets "
+        f"{obs[:, HEIGHT].max():.2f} m high, and it ends "
+        f"{place if round(metres, 1) else 'where it began'}. "
         f"{falls if fallen else 'Nothing but its foot touches the ground.'}"
     )
 
@@ -68,12 +70,6 @@ def _way(turns: float) -> str:
 def _fallen_steps(obs: np.ndarray) -> np.ndarray:
     """The first observation is from before the clip's first step, and so does not count."""
     return 1 + np.flatnonzero(obs[1:, FALLEN])
-
-
-def _falls(obs: np.ndarray) -> str:
-    """Touches that follow each other closely are one fall."""
-    n = int((np.diff(_fallen_steps(obs), prepend=-np.inf) > AFTERGLOW).sum())
-    return {1: "falls once", 2: "falls twice"}.get(n, f"falls {n} times")
 
 
 def _travel(obs: np.ndarray) -> np.ndarray:

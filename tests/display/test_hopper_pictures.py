@@ -32,10 +32,19 @@ def animated(picture, name):
 def test_its_words_give_the_turns_the_height_and_the_time_fallen():
     assert show.hopper_clip(flip(fallen=[10, 11, 40])).alt == (
         "In 2.0 s the hopper makes 2.00 turns backward. Its torso gets 3.00 m high, and it ends "
-        "2.0 m behind its start. It falls twice, and its torso is on the ground for 0.12 s."
+        "2.0 m behind its start. It falls, and its torso is on the ground for 0.12 s."
     )
     clips = [flip(), flip(-2), flip(2.05), flip(height=2.9), flip(fallen=[7]), flip()[:1]]
     assert len({show.hopper_clip(each).alt for each in clips}) == len(clips)
+
+
+def test_a_hopper_that_stands_still_is_given_no_direction():
+    obs = flip(turns=-0.001, height=0.8)
+    obs[:, SPEED] = -0.01
+    assert show.hopper_clip(obs).alt == (
+        "In 2.0 s the hopper does not turn. Its torso gets 0.80 m high, and it ends where it "
+        "began. Nothing but its foot touches the ground."
+    )
 
 
 def test_a_backflip_turns_anticlockwise_and_never_jumps_where_its_angle_wraps():
