@@ -247,7 +247,7 @@ def test_a_round_that_is_stopped_half_way_does_not_count(tmp_path, monkeypatch):
     run, straight = taught(near(0.5), 9, log=tmp_path / "log.jsonl"), taught(near(0.5), 10)
     pair, before, improve = run.query, weights(run), practice.improve
 
-    def stopped(agent, reward, batches, change):
+    def stopped(agent, reward, batches):
         assert len(rlkit.read_labels(run.log.path)) == 10  # on disk before it is learned from
         improve(agent, reward, 1)
         raise KeyboardInterrupt

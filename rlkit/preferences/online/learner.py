@@ -22,7 +22,6 @@ from rlkit.preferences.rewards import RewardEnsemble
 
 SHOWN_STEPS = 200
 FIRST_CLIPS = 16
-RECENT = 5  # labels, or a tenth of them: what they changed is how new the reward is
 TRIALS, LONG_TRIALS, TRIAL_STEPS = 16, 4, 500  # episodes in which two actors are compared
 
 
@@ -71,7 +70,7 @@ class OnlineLearner(Learner):
 
     def learn(self, labels: Sequence[Label], reward: RewardEnsemble) -> None:
         if labels:
-            self._practise(reward, self._change(labels, reward))
+            self._practise(reward)
         else:
             if self.agent.steps or self.clone:
                 self.agent = practice.new_agent(self.env, self.seed, self.config)
@@ -80,9 +79,9 @@ class OnlineLearner(Learner):
             self.trainee = copy.deepcopy(self.agent.actor)
         self.film(len(labels))
 
-    def _practise(self, reward: RewardEnsemble, change: float) -> None:
+    def _practise(self, reward: RewardEnsemble) -> None:
         with self.as_trainee() as trainee:
-            practice.improve(trainee, reward, self.batches, change)
+            practice.improve(trainee, reward, self.batches)
             new = self._trial(trainee)
         old = self._trial(self.agent)
 
@@ -95,15 +94,6 @@ class OnlineLearner(Learner):
         """Episodes from starts that are new in each round, and the same for both actors."""
         rng = np.random.default_rng([self.seed, 7, agent.steps])
         return practice.perform(agent, rng, TRIAL_STEPS, self.trials)
-
-    def _change(self, labels: Sequence[Label], reward: RewardEnsemble) -> float:
-        """How far the latest labels have changed the order of the clips, from 0 to 1."""
-        earlier = self.fit(labels[: -max(RECENT, len(labels) // 10)])
-        clips = [*self.clips, *(label.a for label in labels[-100:])]
-        before, now = (each.scores(clips).mean(axis=0) for each in (earlier, reward))
-        if not earlier.n_labels or not np.ptp(before) or not np.ptp(now):
-            return 1.0
-        return float(np.sqrt(np.clip(1 - np.corrcoef(before, now)[0, 1], 0, 1)))
 
     @contextmanager
     def as_trainee(self) -> Iterator[PPO]:

@@ -24,10 +24,11 @@ from rlkit.preferences.lengths import clip_length
 from rlkit.preferences.rewards.inputs import numbers
 
 CLIP_STEPS = 50
-LONG_CLIP_SECONDS, LONGEST_CLIP = 4, 200  # where episodes are long
+LONG_CLIP_SECONDS, LONGEST_CLIP = 4, 100  # where episodes are long
 BATCHES = 8  # of PPO, in each round
-SHRINK, RESTART_STD = 0.5, 0.8  # how undecided the actor is made, if the reward is wholly new
-LEAST_STD = 0.15
+# Before each round, the actor's outputs are shrunk to this share, and its spread raised to this.
+SHRINK, LEAST_STD = 0.5, 0.8
+GENTLE_SHRINK, GENTLE_STD = 0.9, 0.2  # a long balancing act would not survive the others
 EXPLORERS, EXPLORE_STEPS = 16, 200
 FOLLOWED, FOLLOW_STEPS = 4, 500  # the calmest explorers play on, to show how episodes turn out
 NUDGE_STEPS = 50
@@ -65,15 +66,16 @@ def new_agent(env: EnvSource, seed: int = 0, config: PPOConfig | None = None) ->
     return agent
 
 
-def improve(agent: PPO, reward: Reward, batches: int = BATCHES, change: float = 1.0) -> None:
-    """Carry on training. `change` says how new the reward is, from 0 (not at all) to 1."""
+def improve(agent: PPO, reward: Reward, batches: int = BATCHES) -> None:
+    """Carry on training, on a reward that may have changed."""
     # An agent that is sure of itself no longer explores, and could not follow a change of mind.
     actor: Any = agent.actor
+    gentle = has_long_episodes(agent.env)
     with torch.no_grad():
         for weights in actor.network.layers[-1].parameters():
-            weights *= 1 - SHRINK * change
+            weights *= GENTLE_SHRINK if gentle else SHRINK
         if isinstance(actor, GaussianActor):
-            actor.log_std.clamp_(min=math.log(max(RESTART_STD * change, LEAST_STD)))
+            actor.log_std.clamp_(min=math.log(GENTLE_STD if gentle else LEAST_STD))
     agent.reward = reward
     for _ in tracked(range(batches)):
         agent.step()
