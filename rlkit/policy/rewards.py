@@ -33,12 +33,12 @@ class LearnedReward:
         control.is_control = True
         return control
 
-    def for_ending(self, last_obs: Any, horizon: float) -> np.ndarray:
-        """What is earned as well by a step that ends its episode in each of these states, [B].
+    def for_ending(self, obs: Any, action: Any, next_obs: Any, horizon: float) -> np.ndarray:
+        """What each of these steps earns as well, [B], given that it ends its episode.
 
         `horizon` is the discounted number of steps that would have followed.
         """
-        return np.zeros(len(last_obs))
+        return np.zeros(len(obs))
 
 
 def check_labelled(reward: Reward) -> None:
@@ -81,5 +81,6 @@ def of_steps(reward: Reward | None, steps: Step, space: gym.Space, gamma: float)
     returned = finite_array(name, returned, steps.reward.shape, float)
     if isinstance(reward, LearnedReward) and (ends := steps.terminated).any():
         horizon = gamma / max(1 - gamma, 1 / LONGEST_HORIZON)
-        returned[ends] += reward.for_ending(steps.next_obs[ends], horizon)
+        last = steps.obs[ends], steps.action[ends], steps.next_obs[ends]
+        returned[ends] += reward.for_ending(*last, horizon)
     return returned

@@ -75,8 +75,10 @@ class StepFeatures:
         terms["ending"] = self.clip_steps * steps.ending[:, None]
         if "distance" in terms:
             before = self.scalers["distance"](self._distance(steps.obs))
-            terms["progress"] = self.clip_steps * (terms["distance"] - before)
-            terms["ending at"] = terms["ending"] * terms["distance"]
+            # An episode's last frame may show only a wreck. The one before shows how it came about.
+            change = (terms["distance"] - before) * ~steps.ending[:, None]
+            terms["progress"] = self.clip_steps * change
+            terms["ending at"] = terms["ending"] * before
         return terms
 
     def _standardised(self, steps: Steps) -> tuple[np.ndarray, np.ndarray]:

@@ -68,17 +68,18 @@ class StepReward(LinearReward):
 
     def __call__(self, obs: Any, action: Any, next_obs: Any) -> np.ndarray:  # type: ignore[override]
         """The reward [B] of each step."""
-        obs, next_obs = numbers(obs, self.inputs.space), numbers(next_obs, self.inputs.space)
-        steps = Steps.ongoing(obs, numbers(action, self.actions), next_obs)
+        steps = self._steps(obs, action, next_obs)
         # To an agent, the time after the end is worth 0. So measure each step against that.
         afterwards = steps.select([0])._replace(ended=np.array([True]))
         return self.mean_reward(steps) - self.mean_reward(afterwards)
 
-    def for_ending(self, last_obs: Any, horizon: float) -> np.ndarray:
-        obs = numbers(last_obs, self.inputs.space)
-        usual = Steps.ongoing(obs, np.zeros((len(obs), self.inputs.K)), obs)
-        last = usual._replace(ending=np.ones(len(obs), bool))
-        return self.mean_reward(last) - self.mean_reward(usual)
+    def for_ending(self, obs: Any, action: Any, next_obs: Any, horizon: float) -> np.ndarray:
+        usual = self._steps(obs, action, next_obs)
+        return self.mean_reward(usual._replace(ending=~usual.ending)) - self.mean_reward(usual)
+
+    def _steps(self, obs: Any, action: Any, next_obs: Any) -> Steps:
+        obs, next_obs = numbers(obs, self.inputs.space), numbers(next_obs, self.inputs.space)
+        return Steps.ongoing(obs, numbers(action, self.actions), next_obs)
 
 
 class QuadraticReward(StepReward):

@@ -61,9 +61,9 @@ class FeatureReward(LinearReward):
         self.weights, self.n_labels = weights, len(labels)
         return self
 
-    def for_ending(self, last_obs: Any, horizon: float) -> np.ndarray:
+    def for_ending(self, obs: Any, action: Any, next_obs: Any, horizon: float) -> np.ndarray:
         """A clip holds its episode's last state, so the labels had that state go on earning."""
-        return horizon * self(last_obs)
+        return horizon * self(next_obs)
 
 
 class TaskReward(FeatureReward):
