@@ -31,52 +31,40 @@ TASKS = [
     "Swimmer-v5",
     "LunarLander-v3",
 ]
-ANSWERS = (40, 100)
+ANSWERS = (40, 100, 200, 300)  # at which the agent is tested
 STEPS_PER_ANSWER = 8 * 2048 / 5  # with the loop's defaults
 TEST_EPISODES = 10
 
 
-class Recorded(gym.Wrapper):
-    """Notes each episode's rewards under its seed, where the judge alone will look for them."""
-
-    def __init__(self, task: str, rewards: dict[int, list[float]]) -> None:
-        super().__init__(gym.make(task, disable_env_checker=True))
-        self.rewards = rewards
-
-    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple:
-        self.episode = self.rewards[seed or 0] = []
-        return self.env.reset(seed=seed, options=options)
-
-    def step(self, action: Any) -> tuple:
-        result = self.env.step(action)
-        self.episode.append(float(result[1]))
-        return result
-
-
 class RewardJudge(SimulatedJudge):
-    """Rates a clip by the task's own reward for each step. After the episode's end, that is 0."""
+    """Rates a clip by the task's own reward, which it finds by playing the episode again."""
 
-    def __init__(self, rewards: dict[int, list[float]], **faults: Any) -> None:
+    def __init__(self, task: str, **faults: Any) -> None:
         super().__init__(np.asarray, **faults)
-        self.rewards = rewards
+        self.task, self.paid = task, dict[Any, list[float]]()
 
     def rate(self, clip: Any) -> float:
-        (seed, before), steps = clip.replay, len(clip.action)
-        paid = self.rewards[seed][len(before) : len(before) + steps]
+        steps = len(clip.action)
+        if clip not in self.paid:
+            (seed, before), env = clip.replay, gym.make(self.task, disable_env_checker=True)
+            env.reset(seed=seed)
+            paid = [env.step(action)[1] for action in [*before, *clip.action[: clip.ended_after]]]
+            self.paid[clip] = paid[len(before) :]
+        paid = np.pad(self.paid[clip], (0, steps - len(self.paid[clip])))  # 0 after the end
         attention = np.exp(self.recency * np.linspace(-1, 0, steps))
-        return float(np.average(np.pad(paid, (0, steps - len(paid))), weights=attention))
+        return float(np.average(paid, weights=attention))
 
 
 def faults_of(judge: str, run: rlkit.OnlineElicitation, rater: RewardJudge) -> dict[str, float]:
-    """B-Pref's judges. Its thresholds follow the agent, so these are set again in each round."""
-    ratings = [rater.rate(clip) for clip in run.clips]
+    """B-Pref's judges. Its thresholds follow the agent, so they are set again in each round."""
+    if judge in ("skipping", "indifferent"):
+        usual = float(np.mean([rater.rate(clip) for clip in run.clips[:: len(run.clips) // 8]]))
+        return {"skip_below": usual} if judge == "skipping" else {"indifference": abs(usual) / 10}
     return {
         "usual": {"mistakes": 0.05},
         "sound": {},
         "noisy": {"noise": 1 / run.clip_steps},  # a sigmoid of the difference between the returns
         "mistaken": {"mistakes": 0.1},
-        "skipping": {"skip_below": float(np.median(ratings))},
-        "indifferent": {"indifference": 0.1 * abs(float(np.mean(ratings)))},
         "myopic": {"recency": -np.log(0.9) * (run.clip_steps - 1)},  # a discount of 0.9 a step
     }[judge]
 
@@ -85,30 +73,21 @@ def test(task: str, policy: Any, seed: int) -> float:
     return float(rlkit.evaluate(task, policy, TEST_EPISODES, seed=10_000 + seed).mean())
 
 
-def teach(seed: int, task: str, judge: str) -> list[dict[str, float]]:
-    rewards: dict[int, list[float]] = {}
-    start, rows = time.process_time(), []
-    run = rlkit.OnlineElicitation(lambda: Recorded(task, rewards), seed, simulated=True)
-    policies, longest = {}, {False: 0.0, True: 0.0}
-    rater = RewardJudge(rewards, seed=100 * seed + len(task))
-    for n in range(1, max(ANSWERS) + 1):
-        if n % run.update_every == 1:
-            vars(rater).update(faults_of(judge, run, rater))
-        began = time.process_time()
+def teach(seed: int, task: str, judge: str, answers: int) -> list[dict[str, float]]:
+    start = time.process_time()
+    run = rlkit.OnlineElicitation(task, seed, simulated=True)
+    rater, policies = RewardJudge(task, seed=100 * seed + len(task)), {}
+    for n in range(run.update_every, answers + 1, run.update_every):
+        vars(rater).update(faults_of(judge, run, rater))
         run.train(rater, n, progress=False)
-        trained = n % run.update_every == 0
-        longest[trained] = max(longest[trained], time.process_time() - began)
+        assert run.agent.steps == round(n * STEPS_PER_ANSWER)
         if n in ANSWERS:
             policies[n] = run.policy
-            assert run.agent.steps == round(n * STEPS_PER_ANSWER)
-    costs = {"cpu_s": time.process_time() - start, "click_s": longest[False]}
-    costs |= {"round_s": longest[True], "MB": resource.getrusage(0).ru_maxrss / 1024}
-    for n, policy in policies.items():
-        rows.append({"answers": n, "return": test(task, policy, seed), **costs})
-    return rows
+    costs = {"cpu_s": time.process_time() - start, "MB": resource.getrusage(0).ru_maxrss / 1024}
+    return [{"n": n, "return": test(task, each, seed), **costs} for n, each in policies.items()]
 
 
-def true_reward(seed: int, task: str, library: str) -> list[dict[str, float]]:
+def true_reward(seed: int, task: str, library: str, answers: int) -> list[dict[str, float]]:
     """PPO with its library's defaults, tested after as many steps as the answers bring."""
     if library == "rlkit":
         agent = rlkit.PPO(task, replace(usual_config(task), validate_every=0), seed)
@@ -117,14 +96,14 @@ def true_reward(seed: int, task: str, library: str) -> list[dict[str, float]]:
 
         model = PPO("MlpPolicy", task, seed=seed)
     rows = []
-    for n in ANSWERS:
+    for n in ANSWERS[: ANSWERS.index(answers) + 1]:
         steps = round(n * STEPS_PER_ANSWER)
         if library == "rlkit":
             policy = agent.train(steps, progress=False).policy
         else:
             model.learn(steps - model.num_timesteps, reset_num_timesteps=False)
             policy = lambda obs: model.predict(obs, deterministic=True)[0]  # noqa: E731
-        rows.append({"answers": n, "return": test(task, policy, seed)})
+        rows.append({"n": n, "return": test(task, policy, seed)})
     return rows
 
 
@@ -138,31 +117,34 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tasks", nargs="*", default=TASKS)
     parser.add_argument("--judges", nargs="*", default=["usual"])
+    parser.add_argument("--answers", type=int, default=100, choices=ANSWERS)
     parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--reference-seeds", type=int, default=5)
     parser.add_argument("--sb3", action="store_true", help="also run Stable-Baselines3's PPO")
     parser.add_argument("--folder", default="build/sweeps/field_tasks")
     args = parser.parse_args()
     torch.set_num_threads(1)
+    common = {"task": args.tasks, "answers": [args.answers]}
 
-    settings = {"task": args.tasks, "library": ["rlkit", "sb3"][: 1 + args.sb3]}
+    settings = common | {"library": ["rlkit", "sb3"][: 1 + args.sb3]}
     seeds = range(3000, 3000 + args.reference_seeds)
     references = rlkit.sweep(true_reward, seeds, settings, folder=f"{args.folder}/ppo")
-    means = references.groupby(["task", "library", "answers"])["return"]
-    print(means.agg(["mean", "min", "max"]).round(1).to_string())
+    returns = references.groupby(["task", "library", "n"])["return"]
+    print(returns.agg(["mean", "min", "max"]).round(1).to_string())
+
     if args.judges:
-        settings = {"task": args.tasks, "judge": args.judges}
-        seeds = range(3000, 3000 + args.seeds)
+        settings, seeds = common | {"judge": args.judges}, range(3000, 3000 + args.seeds)
         runs = rlkit.sweep(teach, seeds, settings, folder=f"{args.folder}/clicks")
         low = runs.task.map({task: random_return(task) for task in args.tasks})
-        high = pd.Series([means.mean()[r.task, "rlkit", r.answers] for r in runs.itertuples()])
+        high = pd.Series([returns.mean()[run.task, "rlkit", run.n] for run in runs.itertuples()])
         runs["score"], runs["random"] = (runs["return"] - low) / (high - low), low
-        summary = runs.groupby(["task", "judge", "answers"], sort=False).agg(
+        summary = runs.groupby(["task", "judge", "n"], sort=False).agg(
             random=("random", "first"),
             median_return=("return", "median"),
             median=("score", "median"),
             lowest=("score", "min"),
             under_07=("score", lambda score: (score < 0.7).sum()),
-            **{cost: (cost, "max") for cost in ("cpu_s", "click_s", "round_s", "MB")},
+            cpu_s=("cpu_s", "max"),
+            MB=("MB", "max"),
         )
         print(summary.round(2).to_string())

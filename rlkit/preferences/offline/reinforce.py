@@ -148,7 +148,8 @@ def _rewards(reward: Reward, task: Task, obs: np.ndarray, action: np.ndarray) ->
     rewards[running] = finite_array("The reward", given, (running.sum(),))
     ends = running & task.ended(obs[:, 1:])
     if isinstance(reward, LearnedReward) and ends.any():
-        rewards[ends] += reward.for_ending(steps["next_obs"][ends], task.horizon)
+        last = steps["obs"][ends], steps["action"][ends], steps["next_obs"][ends]
+        rewards[ends] += reward.for_ending(*last, task.horizon)
     return rewards
 
 
