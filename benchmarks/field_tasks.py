@@ -5,13 +5,15 @@ python benchmarks/field_tasks.py Reacher-v5 --judges noisy myopic  B-Pref's judg
 python benchmarks/field_tasks.py Hopper-v5 --judges --sb3         the references alone
 
 A score is the share of the way from random play to the mean of PPO's runs after as many steps.
-The defaults were tuned on seeds below 100. Finished runs are kept in `--folder`.
+The defaults were tuned on seeds below 100. Finished runs are kept in `--folder`: delete it to
+measure again.
 """
 
 import argparse
 import resource
 import time
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import gymnasium as gym
@@ -124,17 +126,18 @@ if __name__ == "__main__":
     parser.add_argument("--folder", default="build/sweeps/field_tasks")
     args = parser.parse_args()
     torch.set_num_threads(1)
+    sweep = partial(rlkit.sweep, folder=args.folder, recheck=False)  # a time never repeats
     common = {"task": args.tasks, "answers": [args.answers]}
 
     settings = common | {"library": ["rlkit", "sb3"][: 1 + args.sb3]}
     seeds = range(3000, 3000 + args.reference_seeds)
-    references = rlkit.sweep(true_reward, seeds, settings, folder=f"{args.folder}/ppo")
+    references = sweep(true_reward, seeds, settings)
     returns = references.groupby(["task", "library", "n"])["return"]
     print(returns.agg(["mean", "min", "max"]).round(1).to_string())
 
     if args.judges:
         settings, seeds = common | {"judge": args.judges}, range(3000, 3000 + args.seeds)
-        runs = rlkit.sweep(teach, seeds, settings, folder=f"{args.folder}/clicks")
+        runs = sweep(teach, seeds, settings)
         low = runs.task.map({task: random_return(task) for task in args.tasks})
         high = pd.Series([returns.mean()[run.task, "rlkit", run.n] for run in runs.itertuples()])
         runs["score"], runs["random"] = (runs["return"] - low) / (high - low), low
