@@ -38,13 +38,17 @@ class Dial(gym.Env):
         return pixels
 
 
-def dial_run(log=None, seed=0, simulated=True, env=None, trust_log=False, **dial):
+def dial_run(
+    log=None, seed=0, simulated=True, env=None, trust_log=False, reward=None, demos=None, **dial
+):
     config = replace(
         config_for(Dial), n_envs=16, rollout_steps=16, hidden=(16,), learning_rate=0.02
     )
     options = {"simulated": simulated, "config": config, "batches": 4, "clip_steps": 8}
     env = env or partial(Dial, **dial)
-    return rlkit.OnlineElicitation(env, seed, log, trust_log=trust_log, **options)
+    return rlkit.OnlineElicitation(
+        env, seed, log, trust_log=trust_log, reward=reward, demos=demos, **options
+    )
 
 
 def near(target, unit=1.0, **faults):

@@ -24,22 +24,36 @@ def clone(demos: Sequence[Episode], seed: int) -> Cloner:
     return Cloner(Demos.from_episodes(demos), seed).train(progress=False)
 
 
-def as_labels(
-    demos: Sequence[Episode], untrained: Sequence[Clip], agent: PPO, rng: np.random.Generator
-) -> list[Label]:
-    """Labels which say that a clip of a demonstration beats one of the `untrained` agent."""
+def clips_of(demos: Sequence[Episode], agent: PPO, steps: int) -> list[Clip]:
+    """Clips of the demonstrations, of `steps` steps unless nearly all were cut off sooner."""
     if not (isinstance(demos, Sequence) and demos and all(isinstance(e, Episode) for e in demos)):
         raise ValueError("demos must be a list of episodes, as rlkit.collect and show.Play give.")
     episodes = [_as_clip(episode, agent) for episode in demos]
-    lengths, terminated = [len(e) for e in demos], [e.terminated for e in demos]
-    steps = clip_length(lengths, terminated, len(untrained[0]) - 1)
+    steps = clip_length([len(e) for e in demos], [e.terminated for e in demos], steps)
     usable = [each for each in episodes if each.ended_after or len(each) > steps]
-    good = [clip for episode in usable for clip in cut(episode, steps)]
-    poor = [cut(clip, steps)[0] if len(clip) > steps + 1 else clip for clip in untrained]
-    return [
-        Label(good[a], poor[b], 1, simulated=True)
-        for a, b in rng.integers([len(good), len(poor)], size=(LABELS, 2))
-    ]
+    return [clip for episode in usable for clip in cut(episode, steps)]
+
+
+def as_labels(
+    good: Sequence[Clip], untrained: Sequence[Clip], labels: Sequence[Label], seed: int
+) -> list[Label]:
+    """Labels which say that the `good` clips beat others: an `untrained` agent's at first, and more
+    and more those that the judge did not prefer.
+
+    So they show up the agent's own faults, but never go against a clip that the judge liked.
+    """
+    rng, frames = np.random.default_rng([seed, 8]), len(good[0])
+    poor = [untrained[i] for i in rng.integers(len(untrained), size=LABELS)]
+    poor += [x.a for x in labels if x.p_a <= 0.5] + [x.b for x in labels if x.p_a >= 0.5]
+    poor = [clip for clip in poor if len(clip) >= frames]
+    chosen = zip(rng.integers(len(good), size=LABELS), rng.permutation(len(poor)), strict=False)
+    return [Label(good[a], _first(poor[b], frames), 1, simulated=True) for a, b in chosen]
+
+
+def _first(clip: Clip, frames: int) -> Clip:
+    assert clip.action is not None
+    end = clip.ended_after if (clip.ended_after or frames) < frames else None
+    return Clip(clip.obs[:frames], clip.action[: frames - 1], end)
 
 
 def _as_clip(episode: Episode, agent: PPO) -> Clip:

@@ -60,13 +60,16 @@ class OnlineLearner(Learner):
         self.trainee = copy.deepcopy(self.agent.actor)
         rng = np.random.default_rng([seed, 2])
         self.first_clips = self.clips = practice.explore(self.agent, rng, self.clip_steps)
-        self.clone, self.shown = None, list[Label]()
+        self.clone, self.demo_clips = None, list[Clip]()
         if demos is not None:
-            self.shown = demonstrations.as_labels(demos, self.first_clips, self.agent, rng)
+            self.demo_clips = demonstrations.clips_of(demos, self.agent, len(self.clips[0]) - 1)
             self.clone = demonstrations.clone(demos, seed)
 
     def fit(self, labels: Sequence[Label]) -> RewardEnsemble:
-        return copy.copy(self.unfitted).fit([*self.shown, *labels], self.first_clips)
+        if self.demo_clips:
+            free = demonstrations.as_labels(self.demo_clips, self.first_clips, labels, self.seed)
+            labels = [*free, *labels]
+        return copy.copy(self.unfitted).fit(labels, self.first_clips)
 
     def learn(self, labels: Sequence[Label], reward: RewardEnsemble) -> None:
         if labels:
