@@ -23,13 +23,14 @@ from rlkit.preferences.rewards import RewardEnsemble
 SHOWN_STEPS = 200
 FIRST_CLIPS = 16
 TRIALS, LONG_TRIALS, TRIAL_STEPS = 16, 4, 500  # episodes in which two actors are compared
+AGREEMENT = 0.75  # the share of the reward's members that must favour a new actor
 
 
 class OnlineLearner(Learner):
     """Each round trains the `trainee` actor further, and makes new `clips` of it.
 
-    Training has its bad spells, so `agent` takes on the trainee's weights only when they earn at
-    least as much of the learned reward as its own.
+    Training and the reward both have bad spells, so `agent` takes on the trainee's weights only
+    when most members of the reward agree that they are at least as good as its own.
     """
 
     def __init__(
@@ -89,8 +90,8 @@ class OnlineLearner(Learner):
         old = self._trial(self.agent)
 
         longest = max(len(episode) for episode in [*new, *old]) - 1
-        new_score, old_score = (_score(episodes, reward, longest) for episodes in (new, old))
-        if new_score >= old_score:
+        gain = _scores(new, reward, longest) - _scores(old, reward, longest)
+        if np.mean(gain >= 0) >= AGREEMENT:
             self.agent.actor.load_state_dict(self.trainee.state_dict())
 
     def _trial(self, agent: PPO) -> list[Clip]:
@@ -145,10 +146,10 @@ class OnlineLearner(Learner):
         return [*self.trainee.parameters()][-1].tolist()
 
 
-def _score(episodes: list[Clip], reward: RewardEnsemble, steps: int) -> float:
-    """The mean score of whole episodes. One that ended early is held, as in a clip, for `steps`."""
+def _scores(episodes: list[Clip], reward: RewardEnsemble, steps: int) -> np.ndarray:
+    """Each member's mean score for these episodes. One that ended is held, as in a clip."""
     held = [practice.cut(each, steps)[0] if each.ended_after else each for each in episodes]
-    return float(reward.scores(held).mean())
+    return reward.scores(held).mean(axis=1)
 
 
 def _distinct(clips: list[Clip], frames: int) -> list[Clip]:
