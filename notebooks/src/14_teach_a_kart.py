@@ -176,7 +176,7 @@ show.side_by_side({"One clip": show.kart_clip(clips[0]), "Another": show.kart_cl
 # where $\sigma$ is the sigmoid, $1 / (1 + e^{-z})$.
 #
 # That is some forty weights, from a few dozen clicks, so many rewards will fit the answers. The
-# model keeps an **ensemble** of 64 of them, its **members**. The agent trains on their mean.
+# model keeps an **ensemble** of 32 of them, its **members**. The agent trains on their mean.
 #
 # ## 3. Which pair is worth a click?
 #
@@ -442,7 +442,9 @@ show.curves(table, "speed", "opinion", "whose", title="Only one has heard of too
 #
 # `rlkit.OnlineElicitation` is your loop turned inside out, so that it waits for a click. It chooses
 # four pairs in five with your `pair_worth`. The fifth is random, in case the members agree and are
-# all wrong. It practises after every five answers. Give it about forty.
+# all wrong. It practises after every five answers, and keeps the best kart so far by its reward. That
+# reward has a few more kinds of feature than yours, for tricks that squares cannot say. Give it about
+# forty answers.
 #
 # - At first neither clip will be any good. Pick the one that is *a little more like* your trick.
 # - If you really cannot tell, press **Skip**. Keep **Equal** for two that are equally good.

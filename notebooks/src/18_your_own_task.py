@@ -603,7 +603,7 @@ show.reward_inputs(taught.reward, asked, NAMES, title=title)
 # | only half of the random pairs are foreseen | a wish that the observation does not hold, or one that keeps changing | Write your rule in a sentence. Could you apply it from the numbers alone? |
 # | most pairs look equally bad | an agent that never stumbles on anything good | Start some episodes near the goal. Prefer the clip that is *closer* to what you want. |
 # | the wrong input has a long bar | a confound | More labels, above all on pairs that differ in that input. |
-# | the bars are right, but the agent is poor | too little practice, or a wish that a sum of squares and products cannot express | Raise `batches` in `settings`. Add the quantity that you care about to the observation. |
+# | the bars are right, but the agent is poor | too little practice, or a wish that the reward's features cannot express | Raise `batches` in `settings`. Add the quantity that you care about to the observation. |
 #
 # ### Your own clicks
 #
