@@ -21,6 +21,7 @@ class RewardEnsemble(LearnedReward, ABC):
     """Several rewards, its `members`, that all fit the labels. Call it for their mean."""
 
     averages = False  # whether a clip's score is the mean of its rewards, and not their sum
+    chosen = slice(None)  # the members whose mean a call gives
 
     def __init__(self, inputs: Inputs, seed: int, members: int) -> None:
         self.inputs = inputs
@@ -35,18 +36,17 @@ class RewardEnsemble(LearnedReward, ABC):
         """
 
     @abstractmethod
-    def rewards(self, steps: Steps, members: slice = slice(None)) -> np.ndarray:
-        """The reward that each of these members gives to each step, [members, S]."""
+    def rewards(self, steps: Steps) -> np.ndarray:
+        """The reward that each member gives to each step, [members, S]."""
 
     def mean_reward(self, steps: Steps) -> np.ndarray:
         """The members' mean reward for each step, [S]."""
-        return self.rewards(steps).mean(axis=0)
+        return self.rewards(steps)[self.chosen].mean(axis=0)
 
-    def member(self, i: int) -> Callable[..., np.ndarray]:
+    def member(self, i: int) -> Self:
         """One member's reward, which is called as the ensemble is. A later fit leaves it alone."""
-        frozen, alone = copy.copy(self), copy.copy(self)
-        i = range(self.members)[i]
-        alone.mean_reward = lambda steps: frozen.rewards(steps, slice(i, i + 1))[0]  # type: ignore
+        alone, first = copy.copy(self), range(self.members)[i]
+        alone.chosen = slice(first, first + 1)
         return alone
 
     def for_task(self, env: EnvSource) -> Self:

@@ -1,7 +1,7 @@
 """A reward that is a weighted sum of features, and the one solver that finds such weights."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -31,12 +31,12 @@ class LinearReward(RewardEnsemble):
     def step_features(self, steps: Steps) -> np.ndarray:
         """The feature map: [S, F]."""
 
-    def rewards(self, steps: Steps, members: slice = slice(None)) -> np.ndarray:
-        return self.weights[members].astype(np.float32) @ self.step_features(steps).T
+    def rewards(self, steps: Steps) -> np.ndarray:
+        return self.weights.astype(np.float32) @ self.step_features(steps).T
 
     def mean_reward(self, steps: Steps) -> np.ndarray:
         # Where members cancel, rounding must leave nothing: PPO would scale it up and follow it.
-        mean = self.weights.mean(axis=0).round(12)
+        mean = self.weights[self.chosen].mean(axis=0).round(12)
         return self.step_features(steps) @ mean.astype(np.float32)
 
     def scores(self, clips: Sequence[Clip]) -> np.ndarray:
@@ -70,7 +70,9 @@ def fit_weights(
     weights = np.zeros_like(prior_means) if start is None else start
     for _ in range(steps):
         margin = weights @ gap.T  # A's return less B's, [members, labels]
-        answers = label_posterior(p_a, margin, label_noise) if label_noise else p_a + 0 * margin
+        answers = np.tile(p_a, (len(weights), 1))
+        if label_noise:
+            answers = label_posterior(answers, margin, label_noise)
         slope = importance * _slope(loss, margin, answers)
         gradient = slope @ gap + (weights - prior_means) / variance
 
@@ -79,11 +81,7 @@ def fit_weights(
         # loss and lies above it, so that a step can never make the loss worse.
         size = np.abs(margin) + 1e-9
         bend = importance * np.tanh(size / 2) / (2 * size)
-
-        def curvature(direction: np.ndarray, bend: np.ndarray = bend) -> np.ndarray:
-            return (bend * (direction @ gap.T)) @ gap + direction / variance
-
-        step = _divide(gradient, curvature, variance)
+        step = _newton_step(gradient, gap, bend, variance)
         weights = weights - step
         if (step**2 < TOLERANCE**2 * variance).all():
             break
@@ -101,26 +99,29 @@ def _slope(loss: Loss, margin: np.ndarray, p_a: np.ndarray) -> np.ndarray:
     return margin.size * slope.numpy().reshape(margin.shape)
 
 
-def _divide(
-    gradient: np.ndarray, curvature: Callable[[np.ndarray], np.ndarray], scale: np.ndarray | float
+def _newton_step(
+    gradient: np.ndarray, gap: Any, bend: np.ndarray, variance: np.ndarray | float
 ) -> np.ndarray:
     """Solve `curvature(step) = gradient` for each member, by the method of conjugate gradients.
 
     It never builds the F by F matrix, so the features can be as many as a language has words.
-    `scale` [F] is a first guess at the curvature's inverse.
+    `bend` [members, labels] is each label's curvature along its own margin.
     """
+
+    def curvature(direction: np.ndarray) -> np.ndarray:
+        return (bend * (direction @ gap.T)) @ gap + direction / variance
 
     def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
         return np.vecdot(a, b)[:, None] + 1e-300  # never 0, as it is divided by
 
     step, residual = np.zeros_like(gradient), gradient
-    direction = scale * residual
+    direction = variance * residual  # what the step would be if the prior were all that bent
     error = dot(residual, direction)
     for _ in range(min(gradient.shape[1], CONJUGATE_STEPS)):
         change = curvature(direction)
         distance = error / dot(direction, change)
         step = step + distance * direction
         residual = residual - distance * change
-        error, last_error = dot(residual, scale * residual), error
-        direction = scale * residual + error / last_error * direction
+        error, last_error = dot(residual, variance * residual), error
+        direction = variance * residual + error / last_error * direction
     return step

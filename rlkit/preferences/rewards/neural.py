@@ -134,8 +134,8 @@ class NeuralReward(RewardEnsemble):
             optimizer.step()
 
     @torch.no_grad()
-    def rewards(self, steps: Steps, members: slice = slice(None)) -> np.ndarray:
-        return self.network(torch.tensor(steps.next_obs)).numpy()[members] * ~self._has_ended(steps)
+    def rewards(self, steps: Steps) -> np.ndarray:
+        return self.network(torch.tensor(steps.next_obs)).numpy() * ~self._has_ended(steps)
 
     def _has_ended(self, steps: Steps) -> np.ndarray:
         return steps.ended if self.ended is None else self.ended(steps.next_obs)
