@@ -12,7 +12,7 @@
 # - write the loop in which an agent meets its environment;
 # - tell an episode that ended from one that was cut off;
 # - carry on after a stop, a restart or a surprise;
-# - choose your path through the nineteen lessons.
+# - choose your path through the twenty lessons.
 #
 # **Time:** 20 minutes. **Builds on:** Python and NumPy. Later lessons also expect you to know what
 # a gradient is. If you came only for language models, run section 1 and go on to the map in section 6.
@@ -259,7 +259,7 @@ show.curves(table, "step", "angle (degrees)", by="policy", title=title, levels=l
 # %% [markdown]
 # ## 6. A map of the course
 #
-# There are nineteen lessons, and you need not take them all. An arrow leads from a lesson to one that
+# There are twenty lessons, and you need not take them all. An arrow leads from a lesson to one that
 # builds on it. No lesson needs a file from another.
 
 # %% tags=["hide-code"]
@@ -277,6 +277,7 @@ course_map(title="Which lesson builds on which", marked=["08", "12", "15", "16",
 # | **Imitation** | 06, 07 | This lesson, and a first use of PyTorch | A copy of an expert that recovers from its own mistakes |
 # | **Teaching by clicks** | 08, 09, 10, 11 | This lesson | An agent taught by a whole class's votes |
 # | **A kart taught by clicks** | 08, 12, 13, 14 | This lesson | A kart that does a trick of your choice |
+# | **A backflip taught by clicks** | 08, 12, 13, 14, 22 | This lesson. Lesson 22 needs a physics simulator. | A hopper that flips and lands, by your clicks |
 # | **A task of your own** | 08, 06, 12, 13, 14, 18 | This lesson | Your task learned by reward, by demonstration and by clicks |
 #
 # Lessons 03 and 08 each explain PyTorch from the start. Lesson 13 also borrows one idea
@@ -302,6 +303,7 @@ course_map(title="Which lesson builds on which", marked=["08", "12", "15", "16",
 # | | [16](16_dpo.ipynb) | Is the reward model needed at all? |
 # | | [17](17_a_real_model.ipynb) | Does it work on a real one? |
 # | **On your own** | [18](18_your_own_task.ipynb) | What can I do with a problem of mine? |
+# | **Going further** | [22](22_a_backflip.ipynb) | Can clicks teach what nobody can demonstrate? |
 #
 # ## Recap
 #

@@ -5,6 +5,7 @@ from .claims import claim
 from .draws import Draw
 from .earlier import bring
 from .lessons import data_file
+from .physics import has_physics
 from .real_model import load_model
 from .values import same
 
@@ -16,6 +17,7 @@ __all__ = [
     "claim",
     "data_file",
     "exercise",
+    "has_physics",
     "load_model",
     "progress",
     "same",
