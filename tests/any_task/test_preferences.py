@@ -235,8 +235,8 @@ def test_a_reward_of_steps_is_paid_for_an_ending_once(task):
         def __call__(self, obs, action, next_obs):
             return np.full(len(obs), -1.0)
 
-        def for_ending(self, last_obs, horizon):
-            return np.full(len(last_obs), 10.0)
+        def for_ending(self, obs, action, next_obs, horizon):
+            return np.full(len(obs), 10.0)
 
     obs = np.float32([[[0.3, 0], [0.4, 0], [0.5, 0], [0.5, 0]]])
     assert reinforce._rewards(Flag(), task, obs, np.ones((1, 3), int)).tolist() == [[-1, 9, 0]]
