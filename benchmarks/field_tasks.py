@@ -130,7 +130,7 @@ if __name__ == "__main__":
     common = {"task": args.tasks, "answers": [args.answers]}
 
     settings = common | {"library": ["rlkit", "sb3"][: 1 + args.sb3]}
-    seeds = range(3000, 3000 + args.reference_seeds)
+    seeds = range(4000, 4000 + args.reference_seeds)
     references = sweep(true_reward, seeds, settings)
     returns = references.groupby(["task", "library", "n"])["return"]
     print(returns.agg(["mean", "min", "max"]).round(1).to_string())

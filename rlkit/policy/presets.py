@@ -5,8 +5,8 @@ from rlkit.policy.config import PPOConfig
 
 LONG = 500  # steps. Where an episode may last longer, an action can pay off much later
 FAR_SIGHTED = PPOConfig(
-    gamma=0.999,
-    lam=0.97,
+    gamma=0.997,
+    lam=0.98,
     activation="tanh",
     n_envs=8,  # few and long rollouts, so that an advantage can see that far
     rollout_steps=256,
