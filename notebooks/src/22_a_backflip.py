@@ -245,7 +245,8 @@ print(f"Five demonstrations gave {len(free)} labels. The judge agrees with {agre
 
 # %% [markdown]
 # `rlkit.OnlineElicitation(env, demos=episodes)` does both halves of the diagram: it starts from a clone,
-# and adds twenty labels like yours. We give it thirty answers, one in twenty of them wrong, with and
+# and adds twenty labels like yours. (Later it pairs the pieces with clips that the judge has turned down,
+# too.) We give it thirty answers, one in twenty of them wrong, with and
 # without the demonstrations. The control has the demonstrations, and a judge who picks the *worse* clip.
 #
 # **Predict.** Will the kart that starts from the cautious driver ever go faster than that driver?
@@ -590,10 +591,11 @@ progress("22")
 # episode it would matter a great deal, since a positive reward would pay for staying up.
 #
 # </details>
-# <details><summary>2. The free labels assume that a demonstration beats the agent. Why pair it only with a beginner's clips?</summary>
+# <details><summary>2. The free labels assume that a demonstration beats the agent. Why not pair it with the agent's newest clips?</summary>
 #
 # Because the assumption stops being true. The kart overtook its demonstrator, and labels that still
-# preferred the demonstrations would have pulled it back, against the judge's answers.
+# preferred the demonstrations would have pulled it back, against the judge's answers. A clip that the
+# judge has turned down is a safer loser.
 #
 # </details>
 # <details><summary>3. Could the same loop teach "exactly three flips, and then stand still"?</summary>
