@@ -282,8 +282,8 @@ show.curves(races, "labels", "pace", "start", title="Demonstrations give a head 
 # %% [markdown]
 # From nothing, the first clicks, and the practice that comes with them, all go on basics: move, and go
 # this way round. The demonstrations say all that for free, and so the clicks can go on what the demonstrator did *not* do. The kart ends up
-# faster than its teacher. The gap closes as the clicks add up, so the saving is largest when clicks are
-# few. With the answers reversed it does not, so the judge still has the last word.
+# faster than its teacher. Clicks alone can get there too, but how soon is partly luck, as the faint
+# lines show. With the answers reversed the demonstrations are undone, so the judge still has the last word.
 #
 # A chatbot is made in the same order. Supervised fine-tuning clones some written answers, and then
 # comparisons take it further.
