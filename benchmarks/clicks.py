@@ -3,7 +3,7 @@
 That takes in saving to disk, refitting, choosing a pair and drawing, but not the browser. A restart
 is the time from the finished log to a new chooser, after the imports.
 
-python benchmarks/clicks.py                  the offline loop, and four wishes of wishes.py
+python benchmarks/clicks.py                  the offline loop, and six online tasks
 python benchmarks/clicks.py offline laps     only these
 """
 
@@ -19,12 +19,18 @@ from wishes import TUNED_ON, Wish
 
 import rlkit
 from rlkit.display.chooser import ANSWERS, Chooser
+from rlkit.envs.hopper import backflip_score
 from rlkit.preferences.judges import SimulatedJudge
 
 SEEDS, LABELS = range(1000, 1003), 40
-TARGETS = {"next pair": 0.3, "policy retrains": 2.5, "restart": 10}
-# MountainCar stands for the tasks that are filmed through their own `render()`.
-WISHES = TUNED_ON | {"filmed": Wish("MountainCar-v0", lambda obs: abs(obs[:, 1]), len, 0)}
+TARGETS = {"next pair": 0.3, "policy retrains": 5, "restart": 10}
+WISHES = TUNED_ON | {
+    # MountainCar stands for the tasks that are filmed through their own `render()`.
+    "filmed": Wish("MountainCar-v0", lambda obs: abs(obs[:, 1]), len, 0),
+    "backflip": Wish("rlkit/Hopper-v0", backflip_score, len, 0),
+    "mujoco": Wish("Hopper-v5", lambda obs: obs[:, 0] + obs[:, 5], len, 0),  # the slowest to step
+}
+TASKS = ["offline", "laps", "cartpole", "pendulum", "filmed", "backflip", "mujoco"]
 
 
 def open_run(task: str, seed: int, log: Path) -> tuple[Any, SimulatedJudge]:
@@ -58,7 +64,7 @@ def main() -> None:
     torch.set_num_threads(1)
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
-        for task in sys.argv[1:] or ["offline", "laps", "cartpole", "pendulum", "filmed"]:
+        for task in sys.argv[1:] or TASKS:
             for seed in SEEDS:
                 rows += clicks(task, seed, Path(scratch, f"{task}-{seed}.jsonl"))
     table = pd.DataFrame(rows, columns=["task", "what", "seconds"])

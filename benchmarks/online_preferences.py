@@ -41,7 +41,8 @@ if __name__ == "__main__":
     args = parser.parse_args()
     torch.set_num_threads(1)
     settings = {"wish": args.wishes, "judge": args.judges, "labels": [args.labels]}
-    runs = rlkit.sweep(teach, range(1000, 1000 + args.seeds), settings, folder=args.folder)
+    seeds = range(1000, 1000 + args.seeds)
+    runs = rlkit.sweep(teach, seeds, settings, folder=args.folder, recheck=False)
     summary = runs.groupby(["wish", "judge"], sort=False).agg(
         met=("met", "sum"), of=("met", "size"), median=("result", "median"), cpu_s=("cpu_s", "mean")
     )

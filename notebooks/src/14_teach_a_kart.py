@@ -374,7 +374,7 @@ show.curves(runs, "round", "pace", "run", panels="method", **look)
 
 # %% [markdown]
 # Nobody told the online kart what a lap is, or what 6 m/s is, and forty clicks hold at most forty
-# bits. The reversed judge's kart heads the other way, so the parade does come from the
+# bits. The reversed judge's kart stalls or heads the other way, so the parade does come from the
 # answers. About one run in ten still goes astray, most often after wrong labels among its first few answers.
 #
 # The frozen reward sets off faster, with all its answers in hand. But where it ends is luck,

@@ -140,9 +140,8 @@ def test_a_clip_that_cannot_be_filmed_is_not_set_beside_a_film():
 
 
 def test_a_plot_of_numbers_says_when_the_episode_ended():
-    run = dial_run(env=partial(Unseen, ends=True))
-    clip = next(clip for clip in run.clips if clip.ended_after)
-    assert f"ends at step {clip.ended_after}." in show.line_clip(clip).alt
+    clip = rlkit.Clip([[0.6], [0.8], [1], [1], [1]], ended_after=2)
+    assert "ends at step 2." in show.line_clip(clip).alt
 
 
 def test_a_click_that_trains_moves_the_bar():
