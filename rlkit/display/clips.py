@@ -35,7 +35,7 @@ def line_clip(clip: Any, scaled: np.ndarray | None = None) -> Picture:
     figure.legend(
         named, names, loc="outside right upper", frameon=False, fontsize=8, handlelength=1
     )
-    words = f"Over {len(obs) - 1} steps, {describe_numbers(obs)}."
+    words = f"Over {len(obs) - 1} steps: {describe_numbers(obs)}."
     if end := getattr(clip, "ended_after", None):
         ax.axvspan(end, len(obs) - 1, color=RED, alpha=0.15)
         words += f" The episode ends at step {end}."

@@ -9,7 +9,7 @@ import numpy as np
 
 from rlkit.display.pictures import Picture
 
-DESCRIBED = 3  # of an observation's numbers
+DESCRIBED = 2  # of an observation's numbers
 
 
 def columns(clip: Any) -> np.ndarray:
@@ -23,7 +23,7 @@ def describe_numbers(obs: np.ndarray) -> str:
     moving = np.flatnonzero((obs != obs[0]).any(axis=0))
     if not len(moving):
         return "nothing changes"
-    changes = (f"obs {i} goes from {obs[0, i]:z.3g} to {obs[-1, i]:z.3g}" for i in moving)
+    changes = (f"obs {i} from {obs[0, i]:z.3g} to {obs[-1, i]:z.3g}" for i in moving)
     return "; ".join(islice(changes, DESCRIBED))
 
 

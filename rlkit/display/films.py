@@ -61,10 +61,8 @@ def replay(env: EnvSource, clip: Clip) -> Picture:
     each = 1000 * seconds / len(clip.action)  # ms
     held = PAUSE + round(each * (len(clip.action) - steps))
     data = _webp(frames, [round(each * stride)] * (len(frames) - 1) + [held])
-    end = f" The episode ends at step {steps}." if clip.ended_after else ""
-    alt = (
-        f"{len(clip.action)} steps of {name_of(made)}. In them, {describe_numbers(columns(clip))}."
-    )
+    end = f" It ends at step {steps}." if clip.ended_after else ""
+    alt = f"{name_of(made)}: {describe_numbers(columns(clip))}."  # two lines, under a small clip
     return Picture(data, alt + end, "image/webp")
 
 

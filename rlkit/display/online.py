@@ -75,7 +75,7 @@ class OnlineView:
 def _progress_plot(table: pd.DataFrame) -> Picture:
     """The answers foreseen in each round, and the task's own return if it pays any reward."""
     paid = table["return"].any()
-    figure, axes = subplots(1, 1 + paid, size=(3.4, 2.9 if paid else 2), sharex=True)
+    figure, axes = subplots(1, 1 + paid, size=(3.4, 2.7 if paid else 2), sharex=True)
     axes[0].plot(table["labels"], table["predicted"], "o-", c=BLUE, ms=4, clip_on=False)
     axes[0].axhline(0.5, c=GREY, lw=1, ls=":")
     axes[0].set(ylim=(0, 1), yticks=[0, 0.5, 1])

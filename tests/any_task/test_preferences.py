@@ -71,7 +71,7 @@ def test_a_judge_who_likes_speed_gets_the_car_up_the_hill_and_the_opposite_does_
         returns.append(run.history["return"].iloc[-1])
     assert returns[0] > -170 and returns[1] == run.random_return == -200
     page = show.Chooser(run).still()
-    assert "obs 1 goes from" in page and "maximum" not in page and "pole" not in page
+    assert "obs 1 from" in page and "maximum" not in page and "pole" not in page
 
 
 def test_the_task_is_told_from_the_data(dataset, dynamics):

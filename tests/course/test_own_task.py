@@ -81,7 +81,7 @@ def test_another_task_is_learned_three_ways_and_nothing_is_said_of_the_balloon(
     pages = [output.get("data", {}).get("text/html", "") for output in outputs]
     words = re.sub(r'src="[^"]*"', "", "".join(p for p in pages if "exercises right" not in p))
     filmed = name != "Unseen"
-    assert (f" steps of {name}." in words) == filmed  # the chooser's clips
+    assert (f"{name}: obs " in words) == filmed  # the chooser's clips
     assert ("Shown as numbers" in words) != filmed
     assert "by your clicks" in words
     assert not re.findall(r"(?i)balloon|\bfly\b|\bgap\b", words)

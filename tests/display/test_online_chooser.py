@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
+import rlkit
 import rlkit.display as show
 from rlkit.display.films import replay
 from tests.preferences.dials import Dial, dial_run, near
