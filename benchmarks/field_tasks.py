@@ -121,6 +121,7 @@ if __name__ == "__main__":
     parser.add_argument("--judges", nargs="*", default=["usual"])
     parser.add_argument("--answers", type=int, default=100, choices=ANSWERS)
     parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--first-seed", type=int, default=3000)
     parser.add_argument("--reference-seeds", type=int, default=5)
     parser.add_argument("--sb3", action="store_true", help="also run Stable-Baselines3's PPO")
     parser.add_argument("--folder", default="build/sweeps/field_tasks")
@@ -136,7 +137,8 @@ if __name__ == "__main__":
     print(returns.agg(["mean", "min", "max"]).round(1).to_string())
 
     if args.judges:
-        settings, seeds = common | {"judge": args.judges}, range(3000, 3000 + args.seeds)
+        settings = common | {"judge": args.judges}
+        seeds = range(args.first_seed, args.first_seed + args.seeds)
         runs = sweep(teach, seeds, settings)
         low = runs.task.map({task: random_return(task) for task in args.tasks})
         high = pd.Series([returns.mean()[run.task, "rlkit", run.n] for run in runs.itertuples()])

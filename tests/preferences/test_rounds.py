@@ -1,11 +1,13 @@
 """What a round of online teaching keeps: a good agent, and what demonstrations taught."""
 
+import gymnasium as gym
 import numpy as np
 import pytest
 
 import rlkit
 from rlkit.policy.presets import FAR_SIGHTED
 from rlkit.preferences.online import practice
+from rlkit.preferences.online.learner import OnlineLearner
 from tests.preferences.dials import Dial, dial_run, near, rests_at, weights
 
 
@@ -84,3 +86,28 @@ def test_skipping_does_not_bring_the_same_few_pairs_back():
 def test_ppo_looks_further_ahead_where_episodes_are_long(env, long):
     for config in (rlkit.PPO(env).config, practice.config_for(env)):
         assert (config.gamma == FAR_SIGHTED.gamma) == long
+
+
+class Stayer(gym.Env):
+    """It lasts for 1,000 steps, but with a negative action it falls after 600."""
+
+    observation_space = action_space = gym.spaces.Box(-1, 1, (1,))
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.t = 0
+        return np.zeros(1, np.float32), {}
+
+    def step(self, action):
+        self.t += 1
+        return action, 0.0, bool(self.t > 600 and action[0] < -0.9), self.t == 1000, {}
+
+
+def test_two_actors_are_compared_over_whole_episodes(monkeypatch):
+    learner = OnlineLearner(Stayer)
+    learner.trials = 1
+    reward = rlkit.StepReward(Stayer, kinds={"obs": 1, "ended": 1}).fit([], learner.clips)
+    reward.weights = np.tile([-0.1, -9], (reward.members, 1))  # the wreck pays until it falls
+    monkeypatch.setattr(practice, "improve", wreck)
+    learner.learn([rlkit.Label(*learner.clips[:2], 1)], reward)
+    assert learner.agent.policy(np.zeros((1, 1))) > -0.5

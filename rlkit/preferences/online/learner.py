@@ -22,7 +22,8 @@ from rlkit.preferences.rewards import RewardEnsemble
 
 SHOWN_STEPS = 200
 FIRST_CLIPS = 16
-TRIALS, LONG_TRIALS, TRIAL_STEPS = 16, 4, 500  # episodes in which two actors are compared
+TRIALS, LONG_TRIALS = 16, 3  # episodes in which two actors are compared
+TRIAL_STEPS = 1000  # cut any sooner, a dash that ends in a fall would beat a steady walk
 AGREEMENT = 0.75  # the share of the reward's members that must favour a new actor
 
 

@@ -28,7 +28,7 @@ LONG_CLIP_SECONDS, LONGEST_CLIP = 4, 100  # where episodes are long
 BATCHES = 8  # of PPO, in each round
 # Before each round, the actor's outputs are shrunk to this share, and its spread raised to this.
 SHRINK, LEAST_STD = 0.5, 0.8
-GENTLE_SHRINK, GENTLE_STD = 0.9, 0.2  # a long balancing act would not survive the others
+GENTLE_STD = 0.2  # and no shrinking, where episodes are long: a balancing act would not survive it
 EXPLORERS, EXPLORE_STEPS = 16, 200
 FOLLOWED, FOLLOW_STEPS = 4, 1000  # the calmest explorers play on, to show how episodes turn out
 NUDGE_STEPS = 50
@@ -72,8 +72,9 @@ def improve(agent: PPO, reward: Reward, batches: int = BATCHES) -> None:
     actor: Any = agent.actor
     gentle = has_long_episodes(agent.env)
     with torch.no_grad():
-        for weights in actor.network.layers[-1].parameters():
-            weights *= GENTLE_SHRINK if gentle else SHRINK
+        if not gentle:
+            for weights in actor.network.layers[-1].parameters():
+                weights *= SHRINK
         if isinstance(actor, GaussianActor):
             actor.log_std.clamp_(min=math.log(GENTLE_STD if gentle else LEAST_STD))
     agent.reward = reward
